@@ -1,0 +1,129 @@
+"""upsolve.toml: model aliases, extra languages and judge settings."""
+
+import os
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, ClassVar, Literal, TypeVar
+
+from upsolve.errors import InputError
+from upsolve.text import read_text
+
+T = TypeVar("T")
+SandboxChoice = Literal["auto", "bubblewrap", "landlock", "sandbox-exec", "limits-only"]
+
+
+class Strict:
+    """A dataclass read from a person's file, where an unknown key is most likely a typing error."""
+
+    __pydantic_config__: ClassVar[dict[str, Any]] = {"extra": "forbid", "allow_inf_nan": False}
+
+
+def require(condition: bool, message: str) -> None:
+    if not condition:
+        raise ValueError(message)
+
+
+@dataclass(frozen=True)
+class ModelAlias(Strict):
+    model: str
+    api_base: str | None = None
+    api_key_env: str | None = None
+    family: str | None = None
+    temperature: float | None = None
+    reasoning_effort: str | None = None
+    max_tokens: int | None = None
+    context_tokens: int | None = None
+    input_price: float | None = None
+    output_price: float | None = None
+    timeout: float = 600.0
+    retries: int = 5
+    weights: str | None = None
+
+    def __post_init__(self) -> None:
+        require(
+            (self.input_price is None) == (self.output_price is None),
+            "give both input_price and output_price",
+        )
+        for name in ("temperature", "input_price", "output_price", "retries"):
+            require((getattr(self, name) or 0) >= 0, f"{name} cannot be negative")
+        for name in ("max_tokens", "context_tokens", "timeout"):
+            require(getattr(self, name) is None or getattr(self, name) > 0, f"{name} must be above zero")
+        # Settings are stored in the trace, so they must not be able to hold a key.
+        require(
+            not set("@?") & set(self.api_base or ""),
+            "api_base cannot hold credentials or a query; name the key's variable in api_key_env",
+        )
+        require(
+            self.api_key_env is None or self.api_key_env.isidentifier(),
+            "api_key_env is the name of an environment variable, not the key",
+        )
+
+
+@dataclass(frozen=True)
+class Language(Strict):
+    source: str
+    run: tuple[str, ...]
+    compile: tuple[str, ...] = ()
+    title: str = ""
+    aliases: tuple[str, ...] = ()
+    extensions: tuple[str, ...] = ()
+    install: str = ""
+    empty_program: str = ""
+    readable: tuple[str, ...] = ()
+    locate: tuple[str, ...] = ()
+    header: str | None = None
+    sanitize: tuple[str, ...] = ()
+    main_class: bool = False
+    reserves_address_space: bool = False
+    extra_memory_mb: int = 0
+    out_of_memory: str | None = None
+    stack_overflow: str | None = None
+
+    def __post_init__(self) -> None:
+        require(bool(self.run), "run needs a command")
+        require(Path(self.source).name == self.source, "source is a file name without a folder")
+
+
+@dataclass(frozen=True)
+class JudgeSettings(Strict):
+    sandbox: SandboxChoice = "auto"
+    python_packages: tuple[str, ...] = ("numpy", "scipy", "sympy", "mpmath", "sortedcontainers")
+
+
+@dataclass(frozen=True)
+class Config(Strict):
+    data: str | None = None
+    models: dict[str, ModelAlias] = field(default_factory=dict)
+    languages: dict[str, Language] = field(default_factory=dict)
+    judge: JudgeSettings = JudgeSettings()
+
+    @property
+    def data_folder(self) -> Path | None:
+        folder = os.environ.get("UPSOLVE_DATA") or self.data
+        return Path(folder).expanduser() if folder else None
+
+
+def load_config() -> Config:
+    """Read the file that UPSOLVE_CONFIG names, or else ./upsolve.toml if there is one."""
+    named = os.environ.get("UPSOLVE_CONFIG")
+    path = Path(named or "upsolve.toml")
+    return read_toml(path, Config) if named or path.exists() else Config()
+
+
+def read_toml(path: Path, shape: type[T]) -> T:
+    import tomllib
+
+    from pydantic import TypeAdapter, ValidationError
+
+    try:
+        return TypeAdapter(shape).validate_python(tomllib.loads(read_text(path, most_mb=1)))
+    except tomllib.TOMLDecodeError as error:
+        raise InputError(f"{path}: {error}") from None
+    except RecursionError:
+        raise InputError(f"{path}: nested too deeply") from None
+    except ValidationError as error:
+        first = error.errors()[0]
+        place = ".".join(map(str, first["loc"]))
+        unknown = first["type"] == "unexpected_keyword_argument"
+        cause = "no such setting" if unknown else first["msg"].removeprefix("Value error, ")
+        raise InputError(f"{path}: {place}: {cause}" if place else f"{path}: {cause}") from None

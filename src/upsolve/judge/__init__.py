@@ -1,0 +1,1 @@
+"""Verdicts, and the judges that give them."""

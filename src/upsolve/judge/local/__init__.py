@@ -1,0 +1,1 @@
+"""The judge that runs submissions in a sandbox on this machine."""

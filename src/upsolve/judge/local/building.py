@@ -1,0 +1,113 @@
+"""Compiling in the sandbox, with a cache of finished builds and of precompiled headers."""
+
+import contextlib
+import os
+import shutil
+import threading
+import time
+from collections import defaultdict
+from collections.abc import Mapping
+from pathlib import Path
+
+from upsolve.cache import cache_folder, digest, staged
+from upsolve.errors import JudgeError
+from upsolve.judge.local.box import Allowance, Box
+from upsolve.judge.local.languages import Toolchain
+from upsolve.judge.local.running import run
+
+LARGEST_SOURCE_MB = 4
+_COMPILING = Allowance(seconds=60, memory_mb=2048, output_mb=512, may_fork=True, reserves_address_space=True)
+_MOST_BUILDS_KEPT = 2000
+_LARGEST_CACHED_BUILD = 8 << 20
+_header_locks: dict[str, threading.Lock] = defaultdict(threading.Lock)
+
+
+class CompileError(Exception):
+    pass
+
+
+def build(
+    box: Box, toolchain: Toolchain, source: str, extra: Mapping[str, bytes] | None = None, sanitized: bool = False
+) -> None:
+    """Leave the runnable program in the box's program folder."""
+    language = toolchain.language
+    files = {**(extra or {}), toolchain.source_name(source): source.encode(errors="replace")}
+    if len(source) > LARGEST_SOURCE_MB << 20:
+        raise CompileError(f"the source is larger than {LARGEST_SOURCE_MB} MB")
+    box.clear(box.program)
+    _write(box.program, files)
+    if not language.compile:
+        return
+    command = toolchain.command(language.compile, source) + list(language.sanitize) * sanitized
+    key = digest(toolchain.fingerprint, *command, *(part for item in sorted(files.items()) for part in item))
+    cached = cache_folder("builds") / key[:32]
+    if _restore(cached, box.program):
+        return
+    if language.header and language.header in source and not sanitized:
+        command += ["-I", str(_precompiled_header(box, toolchain, language.header))]
+    _write(box.scratch, files)
+    _compile(box, command)
+    made = [path for path in box.scratch.iterdir() if path.name not in files and path.is_file() and not path.is_symlink()]
+    for path in made:
+        path.replace(box.program / path.name).chmod(0o755)
+    box.clear(box.scratch)
+    if made and sum((box.program / path.name).stat().st_size for path in made) <= _LARGEST_CACHED_BUILD:
+        with staged(cached) as draft:
+            draft.mkdir()
+            for path in made:
+                shutil.copy(box.program / path.name, draft)
+
+
+def trim_cache() -> None:
+    builds = list(os.scandir(cache_folder("builds")))
+    if len(builds) > _MOST_BUILDS_KEPT:
+        with contextlib.suppress(FileNotFoundError):  # another judge is trimming too
+            for old in sorted(builds, key=lambda entry: entry.stat().st_mtime)[: -_MOST_BUILDS_KEPT // 2]:
+                # Renamed first, so that nobody restores half of it.
+                doomed = Path(old.path).replace(f"{old.path}.{time.time_ns()}")
+                shutil.rmtree(doomed, ignore_errors=True)
+
+
+def _restore(cached: Path, target: Path) -> bool:
+    try:
+        os.utime(cached)
+        for path in list(cached.iterdir()):
+            shutil.copy(path, target)
+    except FileNotFoundError:
+        return False
+    return True
+
+
+def _write(folder: Path, files: Mapping[str, bytes]) -> None:
+    for name, data in files.items():
+        (folder / name).write_bytes(data)
+
+
+def _compile(box: Box, command: list[str]) -> None:
+    output = run(box, command, _COMPILING)
+    said = (output.stderr + output.stdout[:4096].decode(errors="replace")).strip()
+    if output.ending.reason:
+        raise CompileError(f"the compiler was stopped at its {output.ending.reason} limit")
+    if output.ending.code < 0:
+        raise JudgeError(f"the compiler was killed by signal {-output.ending.code}")
+    if output.ending.code:
+        if "No space left on device" in said and shutil.disk_usage(box.scratch).free < 1 << 30:
+            raise JudgeError(f"the disk that holds {box.root.parent} is full")
+        raise CompileError(said[:4000])
+
+
+def _precompiled_header(box: Box, toolchain: Toolchain, header: str) -> Path:
+    """A folder to search first. GCC takes the .gch there if it fits the source, and else the real header."""
+    folder = cache_folder("headers") / toolchain.fingerprint
+    with _header_locks[toolchain.fingerprint]:
+        if not folder.exists():
+            flags = toolchain.language.compile[: toolchain.language.compile.index("{source}")]
+            _write(box.scratch, {"all.h": f"#include <{header}>\n".encode()})
+            with staged(folder) as draft:
+                target = draft / f"{header}.gch"
+                target.parent.mkdir(parents=True)
+                with contextlib.suppress(CompileError):  # no such header: the submission's build will say so
+                    _compile(box, [*toolchain.command(flags, ""), "-x", "c++-header", "all.h", "-o", "all.gch"])
+                    shutil.move(box.scratch / "all.gch", target)
+            box.clear(box.scratch)
+    return folder

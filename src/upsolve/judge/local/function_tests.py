@@ -1,0 +1,127 @@
+"""Judging a function problem: the job for the tester, and the verdict from its reply."""
+
+import contextlib
+import os
+import sys
+import threading
+from collections import defaultdict
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from upsolve.cache import cache_folder, digest, staged
+from upsolve.config import Language
+from upsolve.errors import JudgeError
+from upsolve.judge.local.box import Allowance, Box, Ending
+from upsolve.judge.local.building import LARGEST_SOURCE_MB
+from upsolve.judge.local.running import abnormal_end
+from upsolve.judge.verdict import TestResult, Verdict
+from upsolve.problems.problem import CallTable, CodeTest, FunctionProblem
+
+# CPU seconds for all of a submission's tests together, so that a thousand slow ones end too.
+_TOTAL_SECONDS = 120
+# Importing numpy or sympy is not the solution's running time.
+_LOAD_SECONDS = 3.0
+_REFERENCE_SECONDS = 600
+_answer_locks: dict[Path, threading.Lock] = defaultdict(threading.Lock)
+
+
+def judge_function(
+    box: Box, python: Language, problem: FunctionProblem, source: str, seed: int, all_tests: bool, detailed: bool
+) -> Verdict:
+    total = sum(test.count for test in problem.tests)
+    if len(source) > LARGEST_SOURCE_MB << 20:
+        return Verdict((TestResult(0, "CE", error=f"the source is larger than {LARGEST_SOURCE_MB} MB"),), 0, total)
+    answers = [_answers(box, problem, t) for t in problem.tests if isinstance(t, CallTable) and t.expected is None]
+    job = _job(problem, source) | {"seed": seed, "all_tests": all_tests, "detailed": detailed}
+    allowance = _allowance(problem)
+    results: list[TestResult] = []
+    passed, seconds, memory_mb = 0, 0.0, 0.0
+    while True:
+        with contextlib.ExitStack() as stack:
+            files = [stack.enter_context(path.open("rb", buffering=0)).fileno() for path in answers]
+            reply, ending = box.test_function(job, allowance, files)
+        results += [_result(fields, problem, ending, allowance, python) for fields in reply["results"]]
+        passed += reply["passed"]
+        seconds, memory_mb = seconds + ending.seconds, max(memory_mb, ending.memory_mb)
+        last = reply["results"][-1] if reply["results"] else {}
+        if not (all_tests and last.get("status") == "gone" and 0 < last["number"] < total):
+            break
+        box.clear(box.scratch)
+        job["start"] = last["number"] + 1
+    if memory_mb > allowance.memory_mb and passed == total:
+        # A spike between two looks of the watchdog: the kernel's peak shows it, but not which test made it.
+        results = [result for result in results if result.number != total]
+        results.append(_result({"number": total, "status": "MLE"}, problem, ending, allowance, python))
+        passed -= 1
+    if passed != total and all(result.status == "AC" for result in results):
+        raise JudgeError(f"the tester accounted for {passed} of {total} tests")
+    return Verdict(tuple(results), passed, total, round(seconds, 4), round(memory_mb, 1))
+
+
+def _allowance(problem: FunctionProblem) -> Allowance:
+    limits = problem.limits
+    return Allowance(max(_TOTAL_SECONDS, 4 * limits.seconds), limits.memory_mb, limits.output_mb)
+
+
+def _job(problem: FunctionProblem, source: str) -> dict[str, Any]:
+    return {
+        "source": source,
+        "entry_point": problem.entry_point,
+        "prelude": problem.prelude,
+        "test_setup": problem.test_setup,
+        "exports": problem.exports,
+        "seconds": problem.limits.seconds,
+        "load_seconds": max(problem.limits.seconds, _LOAD_SECONDS),
+        "largest_reply": problem.limits.output_mb << 20,
+        "start": 1,
+        "record": False,
+        "tests": [
+            ("code", t.visible, t.setup, t.code)
+            if isinstance(t, CodeTest)
+            else ("table", t.visible, t.arguments, t.count, t.expected, t.plus, t.oracle, t.tolerance)
+            for t in problem.tests
+        ],
+    }
+
+
+def _result(
+    fields: dict[str, Any], problem: FunctionProblem, ending: Ending, allowance: Allowance, python: Language
+) -> TestResult:
+    number = left = fields["number"]
+    visible, plus = True, False
+    for test in problem.tests:
+        if left <= 0:
+            break
+        visible, plus, left = test.visible, test.plus, left - test.count
+    if fields["status"] == "gone":
+        # When we stopped it, the kill signal is ours and says nothing.
+        own = replace(ending, code=0) if ending.reason == "stopped" and ending.code == -9 else ending
+        how = abnormal_end(own, allowance, python) or {"status": "RE", "cause": "exit", "error_type": "exit status 0"}
+        fields = fields | ({"status": "RE"} if fields["cause"] else {"cause": None} | how)
+        fields["memory_mb"] = round(ending.memory_mb, 1)
+        if fields["status"] == "TLE":
+            fields["seconds"] = problem.limits.seconds
+    return TestResult(**{key: v for key, v in fields.items() if v != ""} | {"number": number}, visible=visible, plus=plus)
+
+
+def _answers(box: Box, problem: FunctionProblem, table: CallTable) -> Path:
+    """The reference solution's results on a table, computed once and kept."""
+    if problem.reference is None:
+        raise JudgeError("there is no reference solution to compute the expected results from")
+    source = problem.reference.source
+    key = digest(str(sys.version_info[:2]), problem.prelude, source, problem.entry_point, table.arguments)
+    path = cache_folder("answers") / key[:32]
+    with _answer_locks[path]:
+        if not os.path.exists(path):
+            job = _job(replace(problem, tests=(table,)), source)
+            job |= {"record": True, "seconds": _REFERENCE_SECONDS, "seed": 0, "all_tests": False, "detailed": False}
+            with staged(path) as draft, draft.open("wb") as file:
+                reply, _ = box.test_function(job, Allowance(_REFERENCE_SECONDS, 8192, 4096), [file.fileno()])
+                if reply["results"]:
+                    failed = reply["results"][0]
+                    how = failed.get("error_type") or failed["status"].replace("gone", "it was stopped")
+                    raise JudgeError(f"the reference solution fails on input {failed['number']} of its table: {how}")
+                os.fsync(file.fileno())
+            box.clear(box.scratch)
+    return path

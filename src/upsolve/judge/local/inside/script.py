@@ -1,0 +1,35 @@
+"""Running a Python program in a forked child as `python FILE` would, without the interpreter's start-up."""
+
+import os
+import sys
+import types
+
+from .callee import describe_syntax_error
+
+
+def run(arguments: list[str]) -> None:
+    """`--check FILE` only compiles. Returns to the top level, so that the interpreter ends as usual."""
+    checking = arguments[0] == "--check"
+    path = arguments[checking]
+    sys.stdin = sys.__stdin__ = open(0, closefd=False, encoding="utf-8", errors="surrogateescape")  # type: ignore[misc]  # noqa: SIM115
+    sys.stdout = sys.__stdout__ = open(1, "w", closefd=False, encoding="utf-8")  # type: ignore[misc]  # noqa: SIM115
+    with open(path, encoding="utf-8") as file:
+        source = file.read()
+    try:
+        code = compile(source, os.path.basename(path) if checking else path, "exec", dont_inherit=True)
+    except (SyntaxError, ValueError, RecursionError) as error:
+        os.write(2, describe_syntax_error(error).encode(errors="replace"))
+        os._exit(1)
+    if checking:
+        os._exit(0)
+    main = sys.modules["__main__"] = types.ModuleType("__main__")
+    main.__file__ = path
+    sys.argv = arguments
+    sys.path.insert(0, os.path.dirname(path))
+    try:
+        exec(code, vars(main))
+    except Exception as error:
+        ours = error.__traceback__
+        error.__traceback__ = ours and ours.tb_next
+        sys.excepthook(type(error), error, error.__traceback__)
+        sys.exit(1)

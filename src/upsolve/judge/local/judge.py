@@ -1,0 +1,117 @@
+"""The local judge: safe to call from many threads, each of which gets a warm sandbox."""
+
+import contextlib
+import os
+import threading
+from typing import Self
+
+from upsolve.config import Config
+from upsolve.errors import InputError, JudgeError
+from upsolve.judge.local.building import trim_cache
+from upsolve.judge.local.function_tests import judge_function
+from upsolve.judge.local.jury import Jury, main_source
+from upsolve.judge.local.languages import Languages
+from upsolve.judge.local.pool import Pool
+from upsolve.judge.local.stdin_tests import StdinJudging
+from upsolve.judge.verdict import Verdict
+from upsolve.problems.problem import FunctionProblem, JuryProgram, Limits, Problem, Program, StdinProblem, StdinTest
+
+_CHECKER_SECONDS = 30.0
+
+
+def usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+class LocalJudge:
+    def __init__(
+        self,
+        config: Config | None = None,
+        *,
+        workers: int | None = None,
+        all_tests: bool = False,
+        sanitize: bool = False,
+        detailed: bool = True,
+    ) -> None:
+        """Without `detailed`, a function problem's verdict lists its failed tests only."""
+        config = config or Config()
+        self.languages = Languages(config)
+        self._python = self.languages.toolchain("python")
+        self._pool = Pool(config.judge, self._python)
+        self._turns = threading.Semaphore(workers or usable_cores())
+        self._all_tests, self._sanitize, self._detailed = all_tests, sanitize, detailed
+        self._working: set[str] = set()
+        self.sandbox = self._pool.mechanism
+        self.passed_over = self._pool.passed_over
+        self.missing_limits = self._pool.missing_limits
+
+    def check(self, problem: Problem, language: str) -> None:
+        """Refuse what can never be judged, before any time or money is spent on it."""
+        toolchain = self.languages.toolchain(language)
+        if isinstance(problem, FunctionProblem):
+            if toolchain is not self._python:
+                raise InputError(f"{problem.id} asks for a Python function, so it cannot be judged in {language}")
+        elif problem.interactive and problem.interactor is None:
+            raise InputError(
+                f"{problem.id} is interactive and has no interactor; give one with --checker kattis:FILE or testlib:FILE"
+            )
+        elif problem.checker == "missing":
+            raise InputError(
+                f"{problem.id} asks for its own output validator and has none; "
+                "give one with --checker kattis:FILE, or compare with --checker tokens"
+            )
+
+    def judge(self, problem: Problem, program: Program, seed: int = 0) -> Verdict:
+        try:
+            with self._turns:
+                return self._judge(problem, program, seed)
+        except InputError as error:
+            raise JudgeError(str(error)) from None
+        except OSError as error:
+            raise JudgeError(f"{error.filename or 'the sandbox'}: {error.strerror or error}") from None
+
+    def _judge(self, problem: Problem, program: Program, seed: int) -> Verdict:
+        self.check(problem, program.language)
+        toolchain = self.languages.toolchain(program.language)
+        with self._pool.borrow(toolchain) as box, contextlib.ExitStack() as stack:
+            if isinstance(problem, FunctionProblem):
+                return judge_function(
+                    box, toolchain.language, problem, program.source, seed, self._all_tests, self._detailed
+                )
+
+            def jury(part: object) -> Jury | None:
+                if not isinstance(part, JuryProgram):
+                    return None
+                main, its_toolchain = main_source(part, self.languages)
+                its_box = stack.enter_context(self._pool.borrow(its_toolchain, jury=True))
+                return Jury(its_box, its_toolchain, part, main, _CHECKER_SECONDS + 2 * problem.limits.seconds)
+
+            judging = StdinJudging(box, toolchain, problem, program.source, jury(problem.checker), jury(problem.interactor))
+            verdict = judging.verdict(self._all_tests, self._sanitize)
+        if verdict.passed:
+            self._working.add(toolchain.name)
+        elif toolchain.name not in self._working:
+            self.self_test(toolchain.name)
+        return verdict
+
+    def self_test(self, language: str) -> None:
+        """A toolchain that is broken in the sandbox would otherwise fail every submission as CE or RE."""
+        toolchain = self.languages.toolchain(language)
+        if source := toolchain.language.empty_program:
+            with self._pool.borrow(toolchain) as box:
+                test = StdinTest("empty", b"", b"")
+                problem = StdinProblem(id="self-test", statement="", limits=Limits(seconds=10), tests=(test,))
+                failure = StdinJudging(box, toolchain, problem, source, None, None).verdict(False, False).failure
+            if failure:
+                raise JudgeError(f"{language} does not work in the sandbox: {failure.error or failure.status}")
+        self._working.add(toolchain.name)
+
+    def close(self) -> None:
+        self._pool.close()
+        trim_cache()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()

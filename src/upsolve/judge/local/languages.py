@@ -1,0 +1,107 @@
+"""Declared languages, and finding their compilers on this machine."""
+
+import functools
+import glob
+import os
+import re
+import shutil
+import subprocess
+import sys
+import tomllib
+from dataclasses import dataclass
+from pathlib import Path
+
+from upsolve.cache import digest
+from upsolve.config import Config, Language
+from upsolve.errors import InputError
+
+
+class Languages:
+    def __init__(self, config: Config) -> None:
+        self.declared = {**_built_in(), **{name.lower(): language for name, language in config.languages.items()}}
+
+    def name_of(self, spelling: str) -> str:
+        wanted = spelling.strip().lower()
+        for name, language in self.declared.items():
+            if wanted == name or wanted in language.aliases:
+                return name
+        raise InputError(f"unknown language {spelling!r}; use {', '.join(self.declared)}, or add it to upsolve.toml")
+
+    def name_for_file(self, path: str | Path) -> str | None:
+        suffix = Path(path).suffix.lower()
+        return next((name for name, language in self.declared.items() if suffix in language.extensions), None)
+
+    def toolchain(self, name: str) -> "Toolchain":
+        name = self.name_of(name)
+        return _locate(name, self.declared[name])
+
+
+@dataclass(frozen=True, eq=False)
+class Toolchain:
+    name: str
+    language: Language
+    programs: dict[str, str]
+    readable: tuple[Path, ...]
+    # Changes when the compiler or the declaration does, so that nothing stale is taken from a cache.
+    fingerprint: str
+
+    def command(self, template: tuple[str, ...], source: str, **values: object) -> list[str]:
+        main = _main_class(source) if self.language.main_class else "Main"
+        values |= {"main": main, "source": self.source_name(source)}
+        words = [re.sub(r"\{(\w+)\}", lambda found: str(values.get(found[1], found[0])), word) for word in template]
+        return [self.programs.get(words[0], words[0]), *words[1:]]
+
+    def source_name(self, source: str) -> str:
+        return self.language.source.replace("{main}", _main_class(source) if self.language.main_class else "Main")
+
+
+@functools.cache
+def _built_in() -> dict[str, Language]:
+    declared = tomllib.loads(Path(__file__).with_name("languages.toml").read_text())
+    return {
+        name: Language(**{key: tuple(v) if isinstance(v, list) else v for key, v in fields.items()})  # type: ignore[arg-type]
+        for name, fields in declared.items()
+    }
+
+
+@functools.cache
+def _locate(name: str, language: Language) -> Toolchain:
+    programs, readable = {}, [Path(path) for pattern in language.readable for path in glob.glob(os.path.expanduser(pattern))]
+    for program in {command[0] for command in (language.compile, language.run) if command and "{" not in command[0]}:
+        if not (found := shutil.which(program, path=_search_path(language))):
+            hint = f"; install it with: {language.install}" if language.install else ""
+            raise InputError(f"{language.title or name} needs `{program}`, which is not on PATH{hint}")
+        path = Path(found).resolve()
+        if path.name in ("ccache", "sccache"):  # it would find no cache in the sandbox
+            path = Path(shutil.which(program, path="/usr/bin:/usr/local/bin") or found).resolve()
+        # clang++ leads to clang, which looks at the name that it was called by.
+        programs[program] = str(path.with_name(program) if path.with_name(program).exists() else path)
+        # Only these parts of its prefix, since that may be a home folder or ~/.local.
+        readable += [Path(programs[program]), path, *(path.parent.parent / part for part in ("lib", "libexec", "include", "conf"))]
+    stamps = [f"{path} {os.stat(path).st_mtime_ns}" for path in sorted(programs.values())]
+    fingerprint = digest(repr(language), sys.version, *stamps)[:24]
+    return Toolchain(name, language, programs, tuple(path for path in readable if path.exists()), fingerprint)
+
+
+def _search_path(language: Language) -> str:
+    """Version managers put a launcher on PATH that needs the home folder; `locate` asks it for the real one."""
+    path = os.environ.get("PATH", os.defpath)
+    if language.locate and shutil.which(language.locate[0]):
+        root = subprocess.run(language.locate, capture_output=True, text=True, check=False, cwd="/").stdout.strip()
+        return f"{root}/bin{os.pathsep}{path}" if root else path
+    return path
+
+
+def _main_class(source: str) -> str:
+    """The public top-level class, or else the top-level class that holds `main`."""
+    code = re.sub(r'//[^\n]*|/\*.*?(?:\*/|\Z)|"(?:[^"\\\n]|\\.)*"|\'(?:[^\'\\\n]|\\.)\'', " ", source, flags=re.DOTALL)
+    depth, current, holder = 0, "Main", "Main"
+    for token in re.finditer(r"[{}]|\b(public\s+(?:final\s+)?)?class\s+(\w{1,100})|\bvoid\s+main\b", code):
+        depth += {"{": 1, "}": -1}.get(token[0], 0)
+        if token[2] and depth == 0:
+            if token[1]:
+                return token[2]
+            current = token[2]
+        elif token[0].endswith("main") and not token[2]:
+            holder = current
+    return holder

@@ -1,0 +1,91 @@
+"""Warm sandboxes, lent to one judgement at a time."""
+
+import contextlib
+import sys
+import threading
+from collections import defaultdict
+from collections.abc import Iterator
+
+from upsolve.cache import cache_folder
+from upsolve.config import JudgeSettings
+from upsolve.errors import JudgeError, UpsolveError
+from upsolve.judge.local.box import Box, remove_abandoned_folders
+from upsolve.judge.local.languages import Toolchain
+from upsolve.judge.local.mechanisms import AUTOMATIC, Unavailable
+from upsolve.judge.local.visibility import package_paths
+
+
+class Pool:
+    def __init__(self, settings: JudgeSettings, python: Toolchain) -> None:
+        """Finds the mechanism by trying each, since an installed one may be blocked."""
+        self._packages = settings.python_packages
+        self._idle: dict[tuple[str, bool], list[Box]] = defaultdict(list)
+        self._lent: set[Box] = set()
+        self._changed = threading.Condition()
+        self._closed = False
+        self.passed_over: dict[str, str] = {}
+        remove_abandoned_folders()
+        for self.mechanism in AUTOMATIC if settings.sandbox == "auto" else (settings.sandbox,):
+            try:
+                box = self._new_box(python)
+            except Unavailable as reason:
+                self.passed_over[self.mechanism] = str(reason)
+            else:
+                self.missing_limits = box.missing_limits
+                self._idle[python.name, False].append(box)
+                return
+        reasons = "; ".join(f"{name}: {reason}" for name, reason in self.passed_over.items())
+        remedy = " bubblewrap needs unprivileged user namespaces; see docs/sandbox.md." * (sys.platform == "linux")
+        raise UpsolveError(
+            f"no sandbox works here ({reasons}).{remedy} To run generated code with resource limits only, "
+            "and so with access to your files and network, pass --sandbox limits-only."
+        )
+
+    def _new_box(self, toolchain: Toolchain) -> Box:
+        headers = [cache_folder("headers")] if toolchain.language.header else []
+        packages = package_paths(self._packages) if toolchain.language.run[0] == "{python}" else ()
+        return Box(self.mechanism, [*toolchain.readable, *headers], packages)
+
+    @contextlib.contextmanager
+    def borrow(self, toolchain: Toolchain, jury: bool = False) -> Iterator[Box]:
+        """A box that held answers (`jury`) is never lent for a submission."""
+        idle = self._idle[toolchain.name, jury]
+        with self._changed:
+            box = idle.pop() if idle else None
+            if box:
+                self._lent.add(box)
+        reusable = False
+        try:
+            if box is None:
+                box = self._new_box(toolchain)
+                with self._changed:
+                    self._lent.add(box)
+            if self._closed:
+                raise JudgeError("the judge was stopped")
+            yield box
+            box.clear(box.scratch)
+            box.clear(box.program)
+            reusable = True
+        except Unavailable as reason:
+            raise JudgeError(f"the sandbox did not start: {reason}") from None
+        finally:
+            if box:
+                if not reusable:
+                    box.close()
+                with self._changed:
+                    self._lent.remove(box)
+                    idle += [box] * reusable
+                    self._changed.notify_all()
+
+    def close(self) -> None:
+        with self._changed:
+            self._closed = True
+            for box in self._lent:
+                box.interrupt()
+            self._changed.wait_for(lambda: not self._lent, timeout=10)
+            boxes = [box for idle in self._idle.values() for box in idle]
+            self._idle.clear()
+        for box in boxes:
+            box.interrupt()
+        for box in boxes:
+            box.close()

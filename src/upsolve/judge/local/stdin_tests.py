@@ -1,0 +1,174 @@
+"""Judging a standard-input problem, interactive or not."""
+
+import contextlib
+import os
+import re
+from dataclasses import replace
+from typing import Any
+
+from upsolve.errors import JudgeError
+from upsolve.judge.local.box import Allowance, Box, Ending, readable_within
+from upsolve.judge.local.building import CompileError, build
+from upsolve.judge.local.comparing import difference
+from upsolve.judge.local.jury import Jury
+from upsolve.judge.local.languages import Toolchain
+from upsolve.judge.local.running import Output, abnormal_end, error_text, left_file, memory_file, run
+from upsolve.judge.verdict import TestResult, Verdict
+from upsolve.problems.problem import StdinProblem, StdinTest, clean_contents
+from upsolve.text import shorten
+
+_SHOWN = 2000
+_SANITIZER_OPTIONS = {"ASAN_OPTIONS": "detect_leaks=0:handle_abort=1:handle_sigfpe=1:print_legend=0"}
+
+
+class StdinJudging:
+    def __init__(
+        self,
+        box: Box,
+        toolchain: Toolchain,
+        problem: StdinProblem,
+        source: str,
+        checker: Jury | None,
+        interactor: Jury | None,
+    ) -> None:
+        self.box, self.toolchain, self.problem, self.source = box, toolchain, problem, source
+        self.checker, self.interactor = checker, interactor
+        limits, language = problem.limits, toolchain.language
+        self.command = toolchain.command(
+            language.run, source, program=box.program, memory=limits.memory_mb, stack=min(limits.memory_mb, 256)
+        )
+        self.allowance = Allowance(
+            limits.seconds,
+            limits.memory_mb + language.extra_memory_mb,
+            limits.output_mb,
+            reserves_address_space=language.reserves_address_space,
+        )
+
+    def verdict(self, all_tests: bool, sanitize: bool) -> Verdict:
+        tests = self.problem.tests
+        try:
+            build(self.box, self.toolchain, self.source)
+        except CompileError as error:
+            return Verdict((TestResult(0, "CE", error=str(error)),), 0, len(tests))
+        results: list[TestResult] = []
+        failures: list[TestResult] = []
+        for number, test in enumerate(tests, start=1):
+            # Every sample is evidence for a critic, but not at the price of a time limit each.
+            if failures and not all_tests and (not test.visible or failures[-1].status == "TLE"):
+                break
+            results.append(self.run_test(number, test))
+            failures += [results[-1]] * (results[-1].status != "AC")
+        if sanitize and failures and failures[0].status in ("WA", "RE") and not self.problem.interactive:
+            index = failures[0].number - 1
+            results[index] = replace(failures[0], sanitizer=self.sanitizer_report(tests[index]))
+        return Verdict(
+            tuple(results),
+            len(results) - len(failures),
+            len(tests),
+            max(result.seconds or 0 for result in results),
+            max(result.memory_mb or 0 for result in results),
+        )
+
+    def run_test(self, number: int, test: StdinTest) -> TestResult:
+        given, answer = clean_contents(test.input), clean_contents(test.answer)
+        flags = (*self.problem.checker_flags, *test.checker_flags)
+        complaint = None
+        if self.interactor:
+            output, complaint = self.interact(self.interactor, given, answer, flags)
+        else:
+            output = self.execute(given, self.allowance)
+        outcome: dict[str, Any] | None = None
+        if not complaint:
+            outcome = abnormal_end(output.ending, self.allowance, self.toolchain.language, output.stderr)
+            if len(output.stdout) >= self.allowance.output_mb << 20:
+                outcome = {"status": "RE", "cause": "output-limit"}
+        if not outcome and not complaint:
+            if self.checker:
+                complaint = self.checker.check(given, output.stdout, answer, flags)
+            elif not self.interactor:
+                complaint = difference(str(self.problem.checker), flags, output.stdout, answer)
+        return TestResult(
+            number,
+            visible=test.visible,
+            name=test.name,
+            input=_excerpt(given),
+            expected=None if self.interactor else _excerpt(answer),
+            actual=None if self.interactor else _excerpt(output.stdout),
+            error=shorten(output.stderr.strip(), _SHOWN) or None,
+            checker_says=complaint,
+            seconds=round(output.ending.seconds, 4),
+            memory_mb=round(output.ending.memory_mb, 1),
+            **(outcome or {"status": "WA" if complaint else "AC"}),
+        )
+
+    def execute(self, given: bytes, allowance: Allowance) -> Output:
+        box, problem = self.box, self.problem
+        box.clear(box.scratch)
+        if problem.input_file:
+            (box.scratch / problem.input_file).write_bytes(given)
+        output = run(box, self.command, allowance, given)
+        if problem.output_file and os.path.lexists(box.scratch / problem.output_file):
+            return replace(output, stdout=left_file(box.scratch / problem.output_file))
+        return output
+
+    def interact(self, jury: Jury, given: bytes, answer: bytes, flags: tuple[str, ...]) -> tuple[Output, str | None]:
+        """Whoever ends first decides: the other may only have failed because its partner left."""
+        box = self.box
+        box.clear(box.scratch)
+        with contextlib.ExitStack() as ours, contextlib.ExitStack() as theirs, memory_file() as stderr, memory_file() as jury_stderr:
+            (we_read, they_write), (they_read, we_write) = os.pipe(), os.pipe()
+            # Each side's ends stay open here until its end is known, which fixes the order.
+            for stack, descriptors in ((ours, (we_read, we_write)), (theirs, (they_read, they_write))):
+                for descriptor in descriptors:
+                    stack.callback(os.close, descriptor)
+            jury.box.start(jury.prepare(given, answer, flags), jury.allowance, [they_read, they_write, jury_stderr.fileno()])
+            box.start(self.command, self.allowance, [we_read, we_write, stderr.fileno()])
+
+            def jury_complaint() -> str | None:
+                return jury.complaint(jury.box.finish(), error_text(jury.box, jury_stderr))
+
+            ending: Ending
+            if box.fileno() in readable_within([box, jury.box], None):
+                ending = box.finish()
+                ours.close()
+                if abnormal_end(ending, self.allowance, self.toolchain.language):
+                    jury.box.stop()
+                    jury.box.finish()
+                    complaint = None
+                else:
+                    complaint = jury_complaint()
+            else:
+                complaint = jury_complaint()
+                theirs.close()
+                if complaint:
+                    box.stop()
+                ending = box.finish()
+            return Output(ending, left_file(jury.box.scratch / "output"), error_text(box, stderr)), complaint
+
+    def sanitizer_report(self, test: StdinTest) -> str | None:
+        """Extra evidence only: nothing that happens here changes the verdict."""
+        if not self.toolchain.language.sanitize:
+            return None
+        try:
+            build(self.box, self.toolchain, self.source, sanitized=True)
+        except CompileError as error:
+            raise JudgeError(f"the sanitizer build failed; is libasan installed? {error}"[:600]) from None
+        roomy = Allowance(
+            5 * self.allowance.seconds + 5,
+            4 * self.allowance.memory_mb + 512,
+            self.allowance.output_mb,
+            reserves_address_space=True,
+            environment=_SANITIZER_OPTIONS,
+        )
+        stderr = self.execute(clean_contents(test.input), roomy).stderr
+        source_name = self.toolchain.source_name(self.source)
+        wanted = rf"runtime error|ERROR: AddressSanitizer|Assertion|^\s+#\d+ .*{re.escape(source_name)}:|is located"
+        lines = [line.strip() for line in stderr.splitlines() if re.search(wanted, line)]
+        # Addresses and process ids differ from run to run and tell a critic nothing.
+        return re.sub(r"==\d+==|\s?(?:on address |at pc |bp |sp )?0x[0-9a-f]+", "", "\n".join(lines[:8]))[:_SHOWN] or None
+
+
+def _excerpt(data: bytes) -> str:
+    if len(data) > 4 * _SHOWN:
+        return f"{data[: _SHOWN // 2].decode(errors='replace')} …[{len(data)} bytes in all]"
+    return shorten(data.decode(errors="replace"), _SHOWN)

@@ -1,0 +1,94 @@
+"""The system calls that sandboxed code may make, compiled to seccomp programs by libseccomp.
+
+Whatever is not listed fails with ENOSYS, which C libraries take as "use the older call". Absent on purpose:
+sockets, ptrace, mounts, keyrings, System V and POSIX IPC, io_uring, memfd, new sessions or process groups,
+and changes of a file's mode, owner, times or attributes, which Landlock does not govern.
+"""
+
+import ctypes
+import errno
+import functools
+import os
+import tempfile
+
+from upsolve.judge.local.inside.confinement import OWN_PID
+
+_ALLOWED = """
+access arch_prctl brk capget chdir clock_getres clock_gettime clock_nanosleep close close_range copy_file_range
+creat dup dup2 dup3 epoll_create epoll_create1 epoll_ctl epoll_pwait epoll_wait eventfd eventfd2 execve exit
+exit_group faccessat faccessat2 fadvise64 fchdir fdatasync flock fstat fstatfs fsync ftruncate futex get_robust_list
+getcpu getcwd getdents getdents64 getegid geteuid getgid getgroups getitimer getpgid getpgrp getpid getppid getpriority
+getrandom getresgid getresuid getrlimit getrusage gettid gettimeofday getuid link linkat lseek lstat madvise membarrier
+mincore mkdir mkdirat mmap mprotect mremap msync munmap nanosleep newfstatat pause pipe pipe2 poll ppoll pread64 preadv
+pselect6 pwrite64 pwritev read readlink readlinkat readv recvfrom recvmsg rename renameat renameat2 restart_syscall
+rmdir rseq rt_sigaction rt_sigpending rt_sigprocmask rt_sigreturn rt_sigsuspend rt_sigtimedwait sched_get_priority_max
+sched_get_priority_min sched_getaffinity sched_getparam sched_getscheduler sched_yield select sendfile
+set_robust_list set_tid_address setitimer setrlimit sigaltstack stat statfs statx symlink symlinkat sysinfo time times
+umask uname unlink unlinkat wait4 waitid write writev alarm sendmsg sendto getsockopt getsockname shutdown
+""".split()  # noqa: SIM905
+_ALLOW, _FAIL_WITH = 0x7FFF0000, 0x00050000
+_EQUAL, _MASKED_EQUAL = 4, 7
+_CLONE_THREAD, _CLONE_PARENT, _CLONE_NAMESPACES = 0x10000, 0x8000, 0x7E020000
+_AF_UNIX, _SOCK_STREAM = 1, 1
+_OPTIMISE, _BINARY_TREE = 8, 2
+# TCGETS, TIOCGWINSZ, FIONREAD, FIONBIO, FIONCLEX, FIOCLEX
+_IOCTLS = (0x5401, 0x5413, 0x541B, 0x5421, 0x5450, 0x5451)
+# Descriptors, flags and locks; not F_SETOWN, which sends signals.
+_FCNTLS = (*range(8), 1030)
+# PR_SET_NAME, PR_GET_NAME
+_PRCTLS = (15, 16)
+
+
+class _Comparison(ctypes.Structure):
+    _fields_ = (("argument", ctypes.c_uint), ("operator", ctypes.c_int), ("a", ctypes.c_uint64), ("b", ctypes.c_uint64))
+
+
+Condition = tuple[int, int, int, int]
+
+
+def _rules(may_fork: bool) -> list[tuple[str, list[Condition]]]:
+    rules: list[tuple[str, list[Condition]]] = [(name, []) for name in _ALLOWED]
+    for name, argument, values in (
+        ("ioctl", 1, _IOCTLS),
+        ("fcntl", 1, _FCNTLS),
+        ("prctl", 0, _PRCTLS),
+        ("prlimit64", 0, (0,)),
+        ("kill", 0, (0, OWN_PID)),
+        ("tgkill", 0, (OWN_PID,)),
+    ):
+        rules += [(name, [(argument, _MASKED_EQUAL, 0xFFFFFFFF, value)]) for value in values]
+    # Before Linux 6.2 Landlock lets a read-only open truncate its file.
+    for name, argument in (("open", 1), ("openat", 2)):
+        rules += [(name, [(argument, _MASKED_EQUAL, os.O_TRUNC, 0)])]
+        rules += [(name, [(argument, _MASKED_EQUAL, os.O_ACCMODE, mode)]) for mode in (os.O_WRONLY, os.O_RDWR)]
+    # A connected stream pair reaches nothing else; asyncio and Rust's process spawning need one.
+    for kind in (_SOCK_STREAM, 5):
+        rules += [("socketpair", [(0, _EQUAL, _AF_UNIX, 0), (1, _MASKED_EQUAL, 0xF, kind)])]
+    forbidden = _CLONE_PARENT | _CLONE_NAMESPACES
+    if may_fork:
+        return [*rules, ("fork", []), ("vfork", []), ("clone", [(0, _MASKED_EQUAL, forbidden, 0)])]
+    return [*rules, ("clone", [(0, _MASKED_EQUAL, forbidden | _CLONE_THREAD, _CLONE_THREAD)])]
+
+
+@functools.cache
+def seccomp_program(may_fork: bool) -> bytes:
+    """Raises OSError where libseccomp is missing."""
+    library = ctypes.CDLL("libseccomp.so.2")
+    library.seccomp_init.restype = ctypes.c_void_p
+    context = ctypes.c_void_p(library.seccomp_init(_FAIL_WITH | errno.ENOSYS))
+    try:
+        library.seccomp_attr_set(context, _OPTIMISE, _BINARY_TREE)
+        for name, conditions in _rules(may_fork):
+            number = library.seccomp_syscall_resolve_name(name.encode())
+            if number < 0:  # this architecture has no such call
+                continue
+            comparisons = (_Comparison * len(conditions))(*conditions)
+            if library.seccomp_rule_add_array(context, _ALLOW, number, len(conditions), comparisons):
+                raise OSError(f"libseccomp refused the rule for {name}")
+        with tempfile.TemporaryFile() as file:
+            if library.seccomp_export_bpf(context, file.fileno()):
+                raise OSError("libseccomp could not write its program")
+            file.seek(0)
+            return file.read()
+    finally:
+        library.seccomp_release(context)

@@ -1,0 +1,74 @@
+"""Judging a file of samples as a stream, and pass@k."""
+
+import math
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+
+from upsolve.errors import InputError, JudgeError
+from upsolve.judge.verdict import Judge, Verdict
+from upsolve.problems.problem import FunctionProblem, Problem, Program
+from upsolve.problems.records import Record, read_records
+from upsolve.problems.selection import Index
+
+# How far the other workers may get ahead of a slow sample before they wait for it.
+_WINDOW = 4096
+
+
+@dataclass(frozen=True)
+class Sample:
+    problem: Problem
+    program: Program
+
+
+def read_samples(path: Path, problems: Index, language: Callable[[str | None], str]) -> Iterator[Sample]:
+    """`language` turns a record's "language" field, which may be absent, into a known name."""
+    for record in read_records(path):
+        identifier = record.name("task_id")
+        try:
+            problem = problems.find(identifier)
+            name = language(record.fields.get("language") and str(record.fields["language"]))
+        except InputError as error:
+            raise record.error(str(error)) from None
+        yield Sample(problem, Program(_source(record, problem), name))
+
+
+def _source(record: Record, problem: Problem) -> str:
+    if record.fields.get("solution") is not None:
+        return record.need("solution", str).removeprefix("\ufeff")
+    if record.fields.get("completion") is None:
+        raise record.error('no "solution" or "completion"; is this a samples file?')
+    prompt = problem.prompt if isinstance(problem, FunctionProblem) else ""
+    return prompt + record.need("completion", str)
+
+
+def judge_in_order(
+    judge: Judge, samples: Iterable[Sample], workers: int
+) -> Iterator[tuple[Sample, Verdict | JudgeError]]:
+    def one(sample: Sample) -> tuple[Sample, Verdict | JudgeError]:
+        try:
+            return sample, judge.judge(sample.problem, sample.program)
+        except JudgeError as error:
+            return sample, error
+
+    pool = ThreadPoolExecutor(workers)
+    pending: deque[Future[tuple[Sample, Verdict | JudgeError]]] = deque()
+    try:
+        for sample in samples:
+            pending.append(pool.submit(one, sample))
+            while pending and (len(pending) >= _WINDOW or pending[0].done()):
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)
+
+
+def pass_at_k(counts: Iterable[tuple[int, int]], k: int) -> float | None:
+    """The unbiased estimate from each problem's (samples, accepted); None if a problem has fewer than k."""
+    counts = list(counts)
+    if not counts or any(samples < k for samples, _ in counts):
+        return None
+    return math.fsum(1 - math.comb(n - accepted, k) / math.comb(n, k) for n, accepted in counts) / len(counts)

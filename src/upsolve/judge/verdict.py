@@ -1,0 +1,64 @@
+"""What a judge says about a program."""
+
+from dataclasses import dataclass
+from typing import Literal, Protocol
+
+from upsolve.problems.problem import Problem, Program
+
+Status = Literal["AC", "WA", "TLE", "MLE", "RE", "CE"]
+
+
+@dataclass(frozen=True)
+class TestResult:
+    """Test 0 stands for compiling or loading the program, which no test's data can reach."""
+
+    __test__ = False
+
+    number: int
+    status: Status
+    visible: bool = True
+    plus: bool = False
+    name: str | None = None
+    # exception, exit, signal, stack-overflow, output-limit, process-limit, tampering, cpu-time, wall-clock
+    cause: str | None = None
+    code: str | None = None
+    input: str | None = None
+    expected: str | None = None
+    actual: str | None = None
+    error_type: str | None = None
+    error: str | None = None
+    printed: str | None = None
+    checker_says: str | None = None
+    sanitizer: str | None = None
+    seconds: float | None = None
+    memory_mb: float | None = None
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """`tests` holds the tests that ran, in order, except plus tests that passed."""
+
+    tests: tuple[TestResult, ...]
+    passed: int
+    total: int
+    seconds: float = 0.0
+    memory_mb: float = 0.0
+
+    @property
+    def failure(self) -> TestResult | None:
+        return next((test for test in self.tests if test.status != "AC"), None)
+
+    @property
+    def status(self) -> Status:
+        return self.failure.status if self.failure else "AC"
+
+    @property
+    def base_status(self) -> Status:
+        """The status without the plus tests."""
+        return self.failure.status if self.failure and not self.failure.plus else "AC"
+
+
+class Judge(Protocol):
+    def judge(self, problem: Problem, program: Program, seed: int = 0) -> Verdict:
+        """Raises JudgeError where no verdict can be given. `seed` is for tests that draw random inputs."""
+        ...

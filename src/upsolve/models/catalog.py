@@ -1,0 +1,121 @@
+"""From the name that a user typed to a ModelSpec, with what litellm knows of limits, keys and prices."""
+
+import difflib
+import functools
+import os
+import threading
+from dataclasses import replace
+from typing import Any
+
+from upsolve.config import Config, ModelAlias
+from upsolve.errors import InputError
+from upsolve.models.families import family_of
+from upsolve.models.model import ModelSpec
+
+DEFAULT_TEMPERATURE = 0.2
+_FREE_PROVIDERS = ("ollama", "ollama_chat")
+_KEYLESS_PROVIDERS = (*_FREE_PROVIDERS, "hosted_vllm", "lm_studio", "llamafile")
+_importing = threading.Lock()
+
+
+@functools.cache
+def load_litellm() -> Any:
+    with _importing:
+        os.environ["LITELLM_LOCAL_MODEL_COST_MAP"] = "True"
+        os.environ.setdefault("LITELLM_LOG", "CRITICAL")
+        import litellm
+
+        litellm.suppress_debug_info = True
+        return litellm
+
+
+def resolve_model(name: str, config: Config, temperature: float | None = None) -> ModelSpec:
+    alias = config.models.get(name) or ModelAlias(model=name)
+    note = None
+    if alias.model == "local":
+        from upsolve.models.weights import choose_weights
+
+        weights, note = (alias.weights, None) if alias.weights else choose_weights()
+        alias = replace(alias, weights=weights, input_price=0.0, output_price=0.0)
+        context, most = alias.context_tokens or 4096, 512
+    else:
+        provider = _provider_of(name, alias, config)
+        listed = _listing(alias.model, provider)
+        context = alias.context_tokens or listed.get("max_input_tokens") or 8192
+        most = 32768 if listed.get("supports_reasoning") else 4096
+        most = min(most, listed.get("max_output_tokens") or most)
+        if alias.input_price is None:
+            alias = _with_listed_prices(alias, provider, listed)
+    max_tokens = alias.max_tokens or min(most, context // 3)
+    if max_tokens >= context:
+        raise InputError(f"model {name}: max_tokens leaves no room in {context} tokens; set context_tokens")
+    return ModelSpec(
+        name=name,
+        family=(alias.family or family_of(alias.weights or alias.model)).lower(),
+        temperature=next(t for t in (temperature, alias.temperature, DEFAULT_TEMPERATURE) if t is not None),
+        max_tokens=max_tokens,
+        context_tokens=context,
+        alias=alias,
+        note=note,
+    )
+
+
+def api_key_for(spec: ModelSpec) -> str | None:
+    """The key to pass, or None where litellm finds its own. Raises if one is needed and missing."""
+    alias = spec.alias
+    if alias.api_key_env:
+        if not os.environ.get(alias.api_key_env):
+            raise InputError(f"model {spec.name} needs a key: set {alias.api_key_env}")
+        return os.environ[alias.api_key_env].strip()
+    if alias.api_base:
+        return "none"  # never send the user's OPENAI_API_KEY to an endpoint of another owner
+    litellm = load_litellm()
+    provider = litellm.get_llm_provider(alias.model)[1]
+    if provider == "openai" and (os.environ.get("OPENAI_API_BASE") or os.environ.get("OPENAI_BASE_URL")):
+        return None if os.environ.get("OPENAI_API_KEY") else "none"
+    missing = [] if provider in _KEYLESS_PROVIDERS else litellm.validate_environment(alias.model)["missing_keys"]
+    # Cloud providers also take credentials from files and instance roles, so only plain keys are demanded.
+    if keys := [variable for variable in missing if variable.endswith("API_KEY")]:
+        raise InputError(f"model {spec.name} needs a key: set {' or '.join(keys)}")
+    return None
+
+
+def _provider_of(name: str, alias: ModelAlias, config: Config) -> str:
+    litellm = load_litellm()
+    try:
+        return str(litellm.get_llm_provider(alias.model)[1])
+    except litellm.BadRequestError:
+        close = difflib.get_close_matches(alias.model, ["local", *config.models, *litellm.model_cost], n=1)
+        hint = f"did you mean {close[0]}? Otherwise use" if close else "use"
+        raise InputError(
+            f"unknown model {name!r}; {hint} `local`, an alias from upsolve.toml, "
+            "or a litellm name such as openai/gpt-4o-mini"
+        ) from None
+
+
+def _listing(model: str, provider: str) -> dict[str, Any]:
+    prices = load_litellm().model_cost
+    bare = model.removeprefix(f"{provider}/")
+    for key in (f"{provider}/{bare}", bare):
+        if key in prices and str(prices[key].get("litellm_provider")).startswith(provider):
+            return dict(prices[key])
+    return {}
+
+
+def _with_listed_prices(alias: ModelAlias, provider: str, listed: dict[str, Any]) -> ModelAlias:
+    if provider in _FREE_PROVIDERS:
+        return replace(alias, input_price=0.0, output_price=0.0)
+    if "input_cost_per_token" in listed and "output_cost_per_token" in listed:
+        return replace(
+            alias,
+            input_price=listed["input_cost_per_token"] * 1e6,
+            output_price=listed["output_cost_per_token"] * 1e6,
+        )
+    return alias
+
+
+def price_of(spec: ModelSpec, input_tokens: int, output_tokens: int) -> float | None:
+    alias = spec.alias
+    if alias.input_price is None or alias.output_price is None:
+        return None
+    return (input_tokens * alias.input_price + output_tokens * alias.output_price) / 1e6

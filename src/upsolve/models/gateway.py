@@ -1,0 +1,190 @@
+"""Calls to litellm, with retries, dropped settings and accounting."""
+
+import email.utils
+import random
+import re
+import threading
+import time
+from collections import defaultdict
+from dataclasses import asdict, replace
+from typing import Any
+
+from upsolve.errors import InputError
+from upsolve.models.budget import Budget
+from upsolve.models.catalog import api_key_for, load_litellm, price_of
+from upsolve.models.embedded import EmbeddedServer
+from upsolve.models.model import ModelSpec, NoReply, Reply, Request, Usage, estimate_tokens
+from upsolve.models.redaction import without_credentials, without_keys
+from upsolve.models.schemas import on_grid, without_bounds
+from upsolve.text import shorten
+
+EMPTY_REPLY_TRIES = 3
+LONGEST_WAIT_SECONDS = 300
+_OPTIONAL = {
+    "temperature": r"temperature",
+    "seed": r"\bseed\b",
+    "reasoning_effort": r"reasoning.effort",
+    "response_format": r"response.format|json.?schema",
+}
+
+
+class Gateway:
+    """Every model call of one command. Embedded models start on first use and stop on close."""
+
+    def __init__(self, budget: Budget | None = None) -> None:
+        self.budget = budget or Budget(None)
+        self._servers: dict[tuple[str | None, int], EmbeddedServer] = {}
+        self._refused: dict[str, set[str]] = defaultdict(set)
+        self._lock = threading.Lock()
+        self._closed = threading.Event()
+
+    def check(self, spec: ModelSpec) -> None:
+        """Refuse now what would otherwise fail in the middle of a run."""
+        if not spec.embedded:
+            api_key_for(spec)
+        if self.budget.cap is not None and price_of(spec, 1, 1) is None:
+            raise InputError(
+                f"model {spec.name} has no known price, so a spending cap cannot hold; "
+                "give input_price and output_price for it in upsolve.toml"
+            )
+
+    def complete(self, spec: ModelSpec, request: Request) -> Reply:
+        prompt_tokens = sum(estimate_tokens(message.content) for message in request.messages)
+        spent = Usage()
+        for _ in range(EMPTY_REPLY_TRIES):
+            with self.budget.reserve(price_of(spec, prompt_tokens, spec.max_tokens) or 0.0):
+                reply = self._call_with_retries(spec, request, spent)
+                self.budget.charge(reply.usage.cost or 0.0)
+            spent += reply.usage
+            if reply.text.strip():
+                return replace(reply, usage=spent)
+            if reply.finish_reason == "length":
+                raise NoReply(f"{spec.name} used all {spec.max_tokens} tokens reasoning; raise max_tokens", spent)
+        raise NoReply(f"{spec.name} sent an empty reply {EMPTY_REPLY_TRIES} times", spent)
+
+    def close(self) -> None:
+        self._closed.set()
+        with self._lock:
+            for server in self._servers.values():
+                server.close()
+
+    def _call_with_retries(self, spec: ModelSpec, request: Request, spent: Usage) -> Reply:
+        litellm = load_litellm()
+        failures = 0
+        while True:
+            endpoint = self._endpoint(spec)
+            settings = {k: v for k, v in _settings(spec, request).items() if k not in self._refused[spec.name]}
+            started = time.monotonic()
+            try:
+                response = litellm.completion(
+                    messages=_messages(spec, request),
+                    timeout=spec.alias.timeout,
+                    max_retries=0,
+                    **endpoint,
+                    **settings,
+                )
+                reply = _read(spec, request, response, time.monotonic() - started)
+            except Exception as error:  # litellm passes on errors of many libraries
+                said = shorten(without_credentials(str(error), spec.alias.api_key_env).strip(), 400)
+                status = getattr(error, "status_code", None)
+                rejected = status in (400, 422) or isinstance(error, litellm.UnsupportedParamsError)
+                if rejected and (setting := _setting_named_in(str(error), settings)):
+                    self._refused[spec.name].add(setting)
+                    continue
+                if status in (401, 403) or isinstance(error, litellm.AuthenticationError):
+                    raise InputError(f"the key for {spec.name} was refused: {said}") from None
+                if status == 404:
+                    raise InputError(f"the provider does not know the model {spec.name}: {said}") from None
+                failures += 1
+                wait = _retry_after(error) or min(60.0, 2.0 ** (failures - 1)) * random.uniform(0.5, 1.0)
+                hopeless = rejected or failures > spec.alias.retries or wait > LONGEST_WAIT_SECONDS
+                if hopeless or self._closed.wait(wait):
+                    raise NoReply(f"{spec.name} failed: {said}", spent) from None
+            else:
+                dropped = sorted(_settings(spec, request).keys() - settings.keys())
+                notes = tuple(f"{setting} was dropped: the model does not take it" for setting in dropped)
+                return replace(reply, sent=settings, notes=reply.notes + notes)
+
+    def _endpoint(self, spec: ModelSpec) -> dict[str, Any]:
+        if not spec.embedded:
+            return {"model": spec.alias.model, "api_base": spec.alias.api_base, "api_key": api_key_for(spec)}
+        with self._lock:
+            if self._closed.is_set():
+                raise NoReply("the run was stopped", Usage())
+            key = (spec.alias.weights, spec.context_tokens)
+            if key not in self._servers or not self._servers[key].running:
+                self._servers[key] = EmbeddedServer(spec)
+            server = self._servers[key]
+        return {"model": "openai/local", "api_base": server.url, "api_key": server.key}
+
+
+def _opening(spec: ModelSpec, request: Request) -> str:
+    """A small model spends most of its time on prose unless its reply is begun for it."""
+    return f"```{request.fence}\n" if spec.embedded and request.fence else ""
+
+
+def _messages(spec: ModelSpec, request: Request) -> list[dict[str, str]]:
+    begun = [{"role": "assistant", "content": opening}] if (opening := _opening(spec, request)) else []
+    return [*map(asdict, request.messages), *begun]
+
+
+def _settings(spec: ModelSpec, request: Request) -> dict[str, Any]:
+    settings: dict[str, Any] = {
+        "temperature": spec.temperature,
+        "max_tokens": spec.max_tokens,
+        "seed": request.seed,
+    }
+    if spec.alias.reasoning_effort:
+        settings["reasoning_effort"] = spec.alias.reasoning_effort
+    if request.schema:
+        schema = on_grid(request.schema) if spec.embedded else without_bounds(request.schema)
+        settings["response_format"] = {"type": "json_schema", "json_schema": {"name": "reply", "schema": schema}}
+    if _opening(spec, request):
+        settings["stop"] = ["\n```"]
+    return settings
+
+
+def _read(spec: ModelSpec, request: Request, response: Any, seconds: float) -> Reply:
+    choice = response.choices[0]
+    text = without_keys(choice.message.content or "", spec.alias.api_key_env)
+    text = text.encode(errors="replace").decode()
+    if opening := _opening(spec, request):
+        text = opening + text.removeprefix(opening) + ("\n```" if choice.finish_reason == "stop" else "")
+    usage = getattr(response, "usage", None)
+    tokens = (getattr(usage, "prompt_tokens", 0) or 0, getattr(usage, "completion_tokens", 0) or 0)
+    notes: tuple[str, ...] = ()
+    if not any(tokens):
+        tokens = (sum(estimate_tokens(message.content) for message in request.messages), estimate_tokens(text))
+        notes = ("token counts are estimates: the provider sent none",)
+    return Reply(
+        text=text,
+        finish_reason=choice.finish_reason or "stop",
+        usage=Usage(*tokens, price_of(spec, *tokens), seconds),
+        served_by=spec.alias.weights or str(response.model),
+        notes=notes,
+    )
+
+
+def _setting_named_in(error: str, settings: dict[str, Any]) -> str | None:
+    """The optional setting that an error mentions first: later mentions are often lists of what is allowed."""
+    found = [
+        (match.start(), name)
+        for name, pattern in _OPTIONAL.items()
+        if name in settings and (match := re.search(pattern, error, re.IGNORECASE))
+    ]
+    return min(found)[1] if found else None
+
+
+def _retry_after(error: Exception) -> float | None:
+    for headers in (
+        getattr(error, "litellm_response_headers", None),
+        getattr(getattr(error, "response", None), "headers", None),
+    ):
+        if not headers or not (value := headers.get("retry-after")):
+            continue
+        try:
+            return max(0.01, float(value))
+        except ValueError:
+            date = email.utils.parsedate_tz(value)
+            return max(0.01, email.utils.mktime_tz(date) - time.time()) if date else None
+    return None

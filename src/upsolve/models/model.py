@@ -1,0 +1,90 @@
+"""What passes between Upsolve and a model."""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal, Protocol
+
+from upsolve.config import ModelAlias
+from upsolve.errors import ProviderError
+
+
+@dataclass(frozen=True)
+class ModelSpec:
+    """A model with every setting decided, so that a stored run can go on without the config file."""
+
+    name: str
+    family: str
+    temperature: float
+    max_tokens: int
+    context_tokens: int
+    alias: ModelAlias
+    note: str | None = None
+
+    @property
+    def embedded(self) -> bool:
+        return self.alias.model == "local"
+
+    @property
+    def label(self) -> str:
+        """The name in reports, where `local` alone would hide which weights ran."""
+        return f"local ({self.alias.weights})" if self.name == "local" else self.name
+
+
+@dataclass(frozen=True)
+class Message:
+    role: Literal["system", "user", "assistant"]
+    content: str
+
+
+@dataclass(frozen=True)
+class Request:
+    messages: tuple[Message, ...]
+    seed: int = 0
+    schema: dict[str, Any] | None = None
+    # The language of the one code block that is wanted; an embedded model is held to it.
+    fence: str | None = None
+
+
+@dataclass(frozen=True)
+class Usage:
+    input_tokens: int = 0
+    output_tokens: int = 0
+    cost: float | None = 0.0
+    seconds: float = 0.0
+
+    def __add__(self, other: "Usage") -> "Usage":
+        return Usage(
+            self.input_tokens + other.input_tokens,
+            self.output_tokens + other.output_tokens,
+            None if self.cost is None or other.cost is None else self.cost + other.cost,
+            self.seconds + other.seconds,
+        )
+
+
+@dataclass(frozen=True)
+class Reply:
+    text: str
+    finish_reason: str = "stop"
+    usage: Usage = Usage()
+    served_by: str = ""
+    sent: dict[str, Any] = field(default_factory=dict)
+    notes: tuple[str, ...] = ()
+
+
+class NoReply(ProviderError):
+    """A call that failed, with what it cost all the same."""
+
+    def __init__(self, message: str, usage: Usage) -> None:
+        super().__init__(message)
+        self.usage = usage
+
+
+class Journal(Protocol):
+    """Makes a model call once: a call that is already in the trace is read back."""
+
+    def ask(self, model: ModelSpec, request: Request, *, round: int, role: str, sample: int = 0) -> Reply: ...
+
+
+def estimate_tokens(text: str) -> int:
+    """A high guess that needs no tokenizer. Several tokenizers spend a whole token on each digit."""
+    digits = sum(map(text.count, "0123456789"))
+    return (len(text.encode(errors="replace")) - digits) // 3 + digits * 2 + 8

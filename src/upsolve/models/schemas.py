@@ -1,0 +1,22 @@
+"""A reply's JSON schema in the form that each kind of model can follow. Replies are validated anyway."""
+
+from typing import Any
+
+_BOUNDS = frozenset({"minimum", "maximum", "minLength", "maxLength", "minItems", "maxItems"})
+
+
+def without_bounds(schema: Any) -> Any:
+    """Several providers reject a schema that has bounds."""
+    if not isinstance(schema, dict):
+        return schema
+    return {key: without_bounds(value) for key, value in schema.items() if key not in _BOUNDS}
+
+
+def on_grid(schema: Any) -> Any:
+    """llama.cpp's grammars cannot bound a real number, so offer 21 values across its range."""
+    if not isinstance(schema, dict):
+        return schema
+    if schema.get("type") == "number" and {"minimum", "maximum"} <= schema.keys():
+        low, high = schema["minimum"], schema["maximum"]
+        return {"enum": [round(low + (high - low) * step / 20, 6) for step in range(21)]}
+    return {key: on_grid(value) for key, value in schema.items()}

@@ -1,0 +1,1 @@
+"""Problems, and one reader for each format that they come in."""

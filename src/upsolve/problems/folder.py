@@ -1,0 +1,34 @@
+"""A plain folder of NAME.in files, each with NAME.ans or NAME.out."""
+
+import re
+
+from upsolve.problems.package import Package, entries
+from upsolve.problems.problem import JuryProgram, Limits, StdinProblem, StdinTest
+from upsolve.problems.statements import dropped_figures
+
+
+def read_folder(package: Package) -> StdinProblem:
+    tests = []
+    for given, answer in package.test_pairs(package.root):
+        name = given.relative_to(package.root).with_suffix("").as_posix()
+        tests.append(StdinTest(name, given, answer, visible=bool(re.search("[sx]ample", name, re.IGNORECASE))))
+    files = [path for path in entries(package.root) if path.is_file()]
+
+    def jury_program(*stems: str) -> JuryProgram | None:
+        sources = [p for p in files if p.stem.lower() in stems and p.suffix.lower() in (".cpp", ".cc", ".py")]
+        headers = [path for path in files if path.suffix.lower() == ".h"]
+        return JuryProgram("testlib", package.sources([sources[0], *headers])) if sources else None
+
+    statement = package.statement("statement", "problem", "readme")
+    interactor = jury_program("interactor")
+    return StdinProblem(
+        id=package.name,
+        statement=statement,
+        limits=Limits(),
+        reference=package.program(path for path in files if path.stem.lower() == "reference"),
+        notes=dropped_figures(statement),
+        tests=tuple(sorted(tests, key=lambda test: not test.visible)),
+        checker=jury_program("checker", "check") or "tokens",
+        interactive=interactor is not None,
+        interactor=interactor,
+    )

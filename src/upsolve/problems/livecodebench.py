@@ -1,0 +1,69 @@
+"""LiveCodeBench code-generation records."""
+
+import base64
+import json
+import pickletools
+import zlib
+from dataclasses import replace
+from typing import Any
+
+from upsolve.problems.contest_records import call_table, starter_problem, stdin_tests
+from upsolve.problems.problem import CallTable, Limits, Problem, StdinProblem
+from upsolve.problems.records import LARGEST_RECORD_MB, Record
+from upsolve.problems.statements import dropped_figures
+
+LIMITS = Limits(seconds=6.0, memory_mb=1024)
+_PICKLE_FRAMING = frozenset({"PROTO", "FRAME", "MEMOIZE", "PUT", "BINPUT", "STOP"})
+
+
+def read_livecodebench(record: Record) -> Problem:
+    identifier, text = record.name("question_id"), record.need("question_content", str)
+    groups = {True: _cases(record, "public_test_cases"), False: _cases(record, "private_test_cases")}
+    problem: Problem
+    if function := record.child(record.nested("metadata", {}), '"metadata"').get("func_name", ""):
+        tables = [_table(record, cases, visible) for visible, cases in groups.items()]
+        problem = starter_problem(record, identifier, text, function, LIMITS, tables)
+    else:
+        tests = stdin_tests((*case, visible) for visible, cases in groups.items() for case in cases)
+        problem = StdinProblem(id=identifier, statement=text, limits=LIMITS, tests=tests)
+    return replace(
+        problem,
+        title=record.get("question_title", ""),
+        tags=tuple(filter(None, (record.get("platform", ""), record.get("difficulty", "")))),
+        released=record.get("contest_date", "")[:10] or None,
+        notes=dropped_figures(text),
+    )
+
+
+def _table(record: Record, cases: list[tuple[str, str]], visible: bool) -> CallTable:
+    try:
+        rows = [[json.loads(line) for line in given.split("\n") if line.strip()] for given, _ in cases]
+        results = [json.loads(answer) for _, answer in cases]
+    except (ValueError, RecursionError) as error:
+        raise record.error(f"a test's arguments or result are not JSON: {error}") from None
+    return call_table(record, rows, results, "json", visible)
+
+
+def _cases(record: Record, key: str) -> list[tuple[str, str]]:
+    value = record.fields.get(key)
+    if isinstance(value, str) and value.strip() and not value.lstrip().startswith("["):
+        record = Record({key: _unpack(record, key, value)}, record.place)
+    listed: list[Any] = record.nested(key, [])
+    cases = (record.child(case, f'"{key}" item {number}') for number, case in enumerate(listed, start=1))
+    return [(case.need("input", str), case.need("output", str)) for case in cases]
+
+
+def _unpack(record: Record, key: str, packed: str) -> str:
+    """Private tests are a pickled string. Loading a pickle can run code, so only read its opcodes."""
+    inflater = zlib.decompressobj()
+    try:
+        pickled = inflater.decompress(base64.b64decode(packed), LARGEST_RECORD_MB << 20)
+        if inflater.unconsumed_tail:
+            raise record.error(f'"{key}" unpacks to more than {LARGEST_RECORD_MB} MB')
+        steps = (step for step in pickletools.genops(pickled) if step[0].name not in _PICKLE_FRAMING)
+        first, second = next(steps, None), next(steps, None)
+    except (ValueError, zlib.error) as error:
+        raise record.error(f'"{key}" is neither JSON nor a compressed pickle: {error}') from None
+    if first is None or second is not None or "UNICODE" not in first[0].name:
+        raise record.error(f'"{key}" is a pickle of something other than one string, so it was not read')
+    return str(first[1])

@@ -1,0 +1,63 @@
+"""MBPP records, sanitized or full: a sentence and some assertions, of which the first is shown."""
+
+import ast
+import builtins
+
+from upsolve.problems.humaneval import parse_field
+from upsolve.problems.problem import CodeTest, FunctionProblem, Limits, Program
+from upsolve.problems.records import Record
+from upsolve.problems.syntax import definitions, names_in, try_parse
+
+# The reference solution of problem 123 needs about 3 s on a slow core.
+LIMITS = Limits(seconds=10.0, memory_mb=1024)
+
+
+def read_mbpp(record: Record) -> FunctionProblem:
+    assertions = [assertion.strip() for assertion in record.texts("test_list")]
+    if not assertions:
+        raise record.error('"test_list" is empty')
+    tests = [parse_field(record, "test_list", assertion) for assertion in assertions]
+    setup = parse_field(record, "test_setup_code", record.get("test_setup_code", ""))
+    parse_field(record, "test_imports", "\n".join(record.texts("test_imports")))
+    code = record.get("code", "").replace("\r\n", "\n")
+    reference = try_parse(code) or ast.Module([], [])
+
+    # The record does not name its function: it is what the tests call and the reference defines.
+    called = [
+        node.func.id
+        for tree in (*tests, setup)
+        for node in ast.walk(tree)
+        if isinstance(node, ast.Call) and isinstance(node.func, ast.Name)
+    ]
+    defined = definitions(reference)
+    wanted = [n for n in called if n in defined] or [n for n in called if not hasattr(builtins, n)]
+    if not wanted:
+        raise record.error('"test_list" calls no function to solve; is this an MBPP file?')
+    entry_point, *exports = dict.fromkeys(wanted)
+
+    # Tests rely on modules that only the reference imports.
+    used = set().union(*map(names_in, (*tests, setup)))
+    imports = [
+        ast.unparse(node)
+        for node in reference.body
+        if isinstance(node, ast.Import | ast.ImportFrom) and any((a.asname or a.name) in used for a in node.names)
+    ]
+    text = record.need("text" if "text" in record.fields else "prompt", str).strip()
+    context = [ast.unparse(node) for node in setup.body if names_in(node) & names_in(tests[0])]
+    identifier = record.name("task_id")
+    return FunctionProblem(
+        id=f"Mbpp/{identifier}" if identifier.isdigit() else identifier,
+        title=entry_point,
+        statement=statement_with_example(text, "\n".join([*context, assertions[0]])),
+        limits=LIMITS,
+        reference=Program(code) if code.strip() else None,
+        entry_point=entry_point,
+        exports=tuple(exports),
+        prelude="\n".join(record.texts("test_imports")),
+        test_setup="\n".join([*imports, ast.unparse(setup)]),
+        tests=tuple(CodeTest(assertion, visible=not index) for index, assertion in enumerate(assertions)),
+    )
+
+
+def statement_with_example(text: str, example: str) -> str:
+    return f"{text}\nIt must pass this test:\n{example}"

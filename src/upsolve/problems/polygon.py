@@ -1,0 +1,99 @@
+"""Polygon packages that hold their tests (the Linux or Windows kind, not "standard")."""
+
+import re
+from pathlib import Path
+from xml.etree import ElementTree
+
+from upsolve.errors import InputError
+from upsolve.problems.contest_records import positive_number
+from upsolve.problems.package import Package
+from upsolve.problems.problem import JuryProgram, Limits, StdinProblem, StdinTest
+from upsolve.problems.records import Record
+from upsolve.problems.statements import dropped_figures, read_statement
+from upsolve.text import read_text
+
+_SECTIONS = ("legend", "input", "output", "interaction", "notes")
+_FORMATS = ("application/x-tex", "text/html", "application/pdf")
+
+
+def read_polygon(package: Package, descriptor: Path) -> StdinProblem:
+    root = _parse(descriptor)
+    testset = root.find("judging/testset[@name='tests']")
+    if testset is None:
+        raise InputError(f'{descriptor}: no <testset name="tests">; is this a Polygon package?')
+    numbers = Record({child.tag: child.text for child in testset}, str(descriptor))
+    milliseconds, memory = positive_number(numbers, "time-limit"), positive_number(numbers, "memory-limit")
+
+    def named_file(name: str) -> Path:
+        if (path := package.find(name)) is None or not path.is_file():
+            raise InputError(f"{descriptor}: names {name}, which is not there; download the full Linux package")
+        return path
+
+    def numbered_file(kind: str, number: int) -> Path:
+        pattern = (testset.findtext(f"{kind}-path-pattern") or "").strip()
+        if not re.fullmatch(r"[^%]*%0?\d?d[^%]*", pattern):
+            raise InputError(f"{descriptor}: <{kind}-path-pattern> should be like tests/%02d")
+        return named_file(pattern % number)
+
+    def jury_program(role: str) -> JuryProgram | None:
+        if not (source := _attribute(root, f"assets/{role}/source", "path")):
+            return None
+        headers = [path for path in package.files(package.find("files")) if path.suffix.lower() in (".h", ".hpp")]
+        return JuryProgram("testlib", package.sources([named_file(source), *headers]))
+
+    tests = [
+        StdinTest(str(n), numbered_file("input", n), numbered_file("answer", n), test.get("sample") == "true")
+        for n, test in enumerate(testset.findall("tests/test"), start=1)
+    ]
+    statement = _statement(package, root)
+    interactor = jury_program("interactor")
+    solution = package.find(_attribute(root, "assets/solutions/solution[@tag='main']/source", "path"))
+    return StdinProblem(
+        id=root.get("short-name") or package.name,
+        title=_attribute(root, "names/name[@language='english']", "value") or _attribute(root, "names/name", "value"),
+        statement=statement,
+        limits=Limits(
+            milliseconds / 1000 if milliseconds else Limits.seconds,
+            max(1, int(memory) >> 20) if memory else Limits.memory_mb,
+        ),
+        reference=package.program([solution] if solution else []),
+        tags=tuple(tag.get("value", "") for tag in root.findall("tags/tag")),
+        notes=dropped_figures(statement),
+        tests=tuple(sorted(tests, key=lambda test: not test.visible)),
+        checker=jury_program("checker") or "tokens",
+        interactive=interactor is not None,
+        interactor=interactor,
+        input_file=_channel(root, "input-file"),
+        output_file=_channel(root, "output-file"),
+    )
+
+
+def _parse(descriptor: Path) -> ElementTree.Element:
+    text = read_text(descriptor)
+    if "<!ENTITY" in text:
+        raise InputError(f"{descriptor}: XML entities are not allowed")
+    try:
+        return ElementTree.fromstring(text.lstrip())
+    except ElementTree.ParseError as error:
+        raise InputError(f"{descriptor}: not valid XML: {error}") from None
+
+
+def _attribute(root: ElementTree.Element, path: str, name: str) -> str:
+    element = root.find(path)
+    return "" if element is None else element.get(name, "")
+
+
+def _channel(root: ElementTree.Element, name: str) -> str | None:
+    file = _attribute(root, "judging", name)
+    return None if file in ("", "stdin", "stdout") else file
+
+
+def _statement(package: Package, root: ElementTree.Element) -> str:
+    listed = [s for s in root.findall("statements/statement") if s.get("type") in _FORMATS]
+    listed.sort(key=lambda s: (s.get("language") != "english", _FORMATS.index(s.get("type", ""))))
+    language = listed[0].get("language") if listed else "english"
+    sections = {name: package.statement(f"statement-sections/{language}/{name}") for name in _SECTIONS}
+    if legend := sections.pop("legend"):
+        return "\n\n".join([legend, *(f"{name.title()}\n{text}" for name, text in sections.items() if text)])
+    path = package.find(*(statement.get("path", "") for statement in listed))
+    return read_statement(path) if path and path.is_file() else ""

@@ -1,0 +1,151 @@
+"""A problem: a statement, limits and tests."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Literal
+
+from upsolve.cache import cache_folder, digest, staged
+from upsolve.text import as_utf8, read_bytes
+
+LARGEST_TEST_MB = 512
+_LARGEST_BLOB_IN_MEMORY = 256 << 10
+
+# Test data is either at hand or in a file, so that a large set does not fill the memory.
+Blob = bytes | Path
+
+
+def contents(blob: Blob) -> bytes:
+    return blob if isinstance(blob, bytes) else read_bytes(blob, LARGEST_TEST_MB)
+
+
+def clean_contents(blob: Blob) -> bytes:
+    """Test data as its author meant it, however it was saved."""
+    data = as_utf8(contents(blob))
+    return data + b"\n" if data and not data.endswith(b"\n") else data
+
+
+def to_blob(data: bytes) -> Blob:
+    if len(data) <= _LARGEST_BLOB_IN_MEMORY:
+        return data
+    path = cache_folder("tests") / digest(data)
+    if not path.exists():
+        with staged(path) as draft:
+            draft.write_bytes(data)
+    return path
+
+
+@dataclass(frozen=True)
+class Limits:
+    """Per test. `seconds` is CPU time."""
+
+    seconds: float = 2.0
+    memory_mb: int = 256
+    output_mb: int = 64
+
+
+@dataclass(frozen=True)
+class Program:
+    source: str
+    language: str = "python"
+
+
+@dataclass(frozen=True)
+class CodeTest:
+    """Python that calls the submission and raises if it is wrong. Tests share one namespace."""
+
+    code: str
+    setup: str = ""
+    visible: bool = False
+    # Taken from the statement by Upsolve, so not one of the publisher's tests.
+    derived: bool = False
+
+    count = 1
+    plus = False
+
+
+@dataclass(frozen=True)
+class CallTable:
+    """Many calls as data: marshalled lists of argument tuples and, if known, of results.
+
+    Without `expected`, the reference solution gives the results.
+    """
+
+    arguments: bytes
+    count: int
+    expected: bytes | None = None
+    oracle: str = "equal"
+    tolerance: float = 0.0
+    visible: bool = False
+    plus: bool = False
+
+
+@dataclass(frozen=True)
+class StdinTest:
+    name: str
+    input: Blob
+    answer: Blob
+    visible: bool = False
+    checker_flags: tuple[str, ...] = ()
+
+    count = 1
+    plus = False
+
+
+@dataclass(frozen=True)
+class JuryProgram:
+    """A checker or an interactor, with the headers that it needs."""
+
+    protocol: Literal["testlib", "kattis"]
+    files: dict[str, bytes]
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Described:
+    id: str
+    statement: str
+    limits: Limits
+    title: str = ""
+    reference: Program | None = None
+    rating: int | None = None
+    tags: tuple[str, ...] = ()
+    released: str | None = None
+    notes: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class FunctionProblem(_Described):
+    entry_point: str
+    tests: tuple[CodeTest | CallTable, ...]
+    # The unfinished code that a completion follows.
+    prompt: str = ""
+    # Imports and helpers that run before the submission, and before the tests.
+    prelude: str = ""
+    test_setup: str = ""
+    # Other names that the tests take from the submission.
+    exports: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class StdinProblem(_Described):
+    tests: tuple[StdinTest, ...]
+    # A built-in comparison, or a program. "missing" stands for a program that the package lacks.
+    checker: Literal["tokens", "exact", "missing"] | JuryProgram = "tokens"
+    checker_flags: tuple[str, ...] = ()
+    interactive: bool = False
+    interactor: JuryProgram | None = None
+    input_file: str | None = None
+    output_file: str | None = None
+
+
+Problem = FunctionProblem | StdinProblem
+
+
+def has_only_samples(problem: Problem) -> bool:
+    return all(test.visible for test in problem.tests)
+
+
+def as_published(problem: Problem) -> Problem:
+    """Without the tests that Upsolve derived from the statement."""
+    if isinstance(problem, StdinProblem):
+        return problem
+    return replace(problem, tests=tuple(t for t in problem.tests if not (isinstance(t, CodeTest) and t.derived)))

@@ -1,0 +1,114 @@
+"""Choosing some of a set's problems, and overriding how they are judged."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Literal
+
+from upsolve.errors import InputError
+from upsolve.problems.problem import JuryProgram, Problem, StdinProblem
+from upsolve.text import read_bytes
+
+
+@dataclass(frozen=True, kw_only=True)
+class Selection:
+    ids: tuple[str, ...] = ()
+    limit: int | None = None
+    tags: tuple[str, ...] = ()
+    min_rating: int | None = None
+    max_rating: int | None = None
+    released_from: str | None = None
+    released_to: str | None = None
+    max_time_limit: float | None = None
+
+    def admits(self, problem: Problem) -> bool:
+        """A problem with no rating or date does not pass a filter on it."""
+        rating, released = problem.rating, problem.released
+        return (
+            {tag.lower() for tag in self.tags} <= {tag.lower() for tag in problem.tags}
+            and (self.min_rating is None or (rating is not None and rating >= self.min_rating))
+            and (self.max_rating is None or (rating is not None and rating <= self.max_rating))
+            and (self.released_from is None or (released is not None and released >= self.released_from))
+            and (self.released_to is None or (released is not None and released <= self.released_to))
+            and (self.max_time_limit is None or problem.limits.seconds <= self.max_time_limit)
+        )
+
+
+class Index:
+    """Problems by id, where `mbpp/11` and plain `11` both find Mbpp/11."""
+
+    def __init__(self, problems: Iterable[Problem]) -> None:
+        self._exact = {problem.id: problem for problem in problems}
+        self._loose: dict[str, list[Problem]] = {}
+        for problem in self._exact.values():
+            for spelling in _spellings(problem.id):
+                self._loose.setdefault(spelling, []).append(problem)
+
+    def find(self, identifier: str) -> Problem:
+        matches = [self._exact[identifier]] if identifier in self._exact else self._loose.get(identifier.lower(), [])
+        if len(matches) > 1:
+            raise InputError(f"{identifier} could be {' or '.join(problem.id for problem in matches[:3])}")
+        if not matches:
+            example = f"; its ids look like {next(iter(self._exact))}" if self._exact else ""
+            raise InputError(f"the set has no problem {identifier}{example}")
+        return matches[0]
+
+
+def _spellings(identifier: str) -> set[str]:
+    return {identifier.lower(), identifier.lower().rpartition("/")[2]}
+
+
+def select(problems: Iterable[Problem], selection: Selection) -> list[Problem]:
+    """Reads all of `problems`, so that a broken record is never passed over, but keeps only the chosen."""
+    wanted = {identifier.lower() for identifier in selection.ids}
+    kept: list[Problem] = []
+    for problem in problems:
+        if wanted:
+            keep = not kept or bool(wanted & _spellings(problem.id))  # the first is an example for errors
+        else:
+            keep = selection.admits(problem) and (selection.limit is None or len(kept) < selection.limit)
+        if keep:
+            kept.append(problem)
+    if wanted:
+        named = {problem.id: problem for problem in map(Index(kept).find, selection.ids)}
+        kept = list(filter(selection.admits, named.values()))[: selection.limit]
+    if not kept:
+        raise InputError("no problem passes the filters")
+    return kept
+
+
+def override(problem: Problem, seconds: float | None, memory_mb: int | None, checker: str | None) -> Problem:
+    limits = replace(
+        problem.limits, seconds=seconds or problem.limits.seconds, memory_mb=memory_mb or problem.limits.memory_mb
+    )
+    problem = replace(problem, limits=limits)
+    if checker is None:
+        return problem
+    if not isinstance(problem, StdinProblem):
+        raise InputError(f"--checker is for standard-input problems, and {problem.id} asks for a function")
+    return _with_checker(problem, checker)
+
+
+def _with_checker(problem: StdinProblem, checker: str) -> StdinProblem:
+    kind, _, detail = checker.partition(":")
+    if kind in ("testlib", "kattis") and detail:
+        path = Path(detail).expanduser()
+        files = {file.name: read_bytes(file, most_mb=16) for file in (path, *sorted(path.parent.glob("*.h")))}
+        program = JuryProgram("testlib" if kind == "testlib" else "kattis", files)
+        if problem.interactive:
+            return replace(problem, interactor=program)
+        flags = tuple(flag for flag in problem.checker_flags if flag != "case_insensitive")
+        return replace(problem, checker=program, checker_flags=flags)
+    built_in: Literal["tokens", "exact"] = "exact" if kind == "exact" else "tokens"
+    if checker in ("tokens", "exact", "ignore-case"):
+        flags = ("case_insensitive",) * (checker == "ignore-case")
+    elif kind == "float" and re.fullmatch(r"(\d*\.?\d+([eE]-?\d+)?)?", detail):
+        flags = ("float_tolerance", detail or "1e-6")
+    else:
+        raise InputError(
+            f"unknown checker {checker!r}; use tokens, ignore-case, exact, float[:TOLERANCE], "
+            "testlib:FILE or kattis:FILE"
+        )
+    tests = tuple(replace(test, checker_flags=()) for test in problem.tests)
+    return replace(problem, checker=built_in, checker_flags=flags, tests=tests)

@@ -1,0 +1,113 @@
+"""LaTeX, HTML, PDF and Markdown statements as plain text. A figure leaves a mark where it stood."""
+
+import io
+import logging
+import re
+from pathlib import Path
+
+from upsolve.errors import InputError
+from upsolve.text import read_bytes, read_text
+
+FIGURE = "[figure omitted]"
+SUFFIXES = (".md", ".tex", ".html", ".htm", ".txt", ".pdf")
+_MARKS = re.compile(r"\[figure omitted\]|<image>|\[Image\]")
+_MOST_PDF_PAGES = 50
+
+
+def read_statement(path: Path) -> str:
+    suffix = path.suffix.lower()
+    if suffix == ".pdf":
+        text = _from_pdf(path)
+    else:
+        convert = {".tex": from_latex, ".html": from_html, ".htm": from_html}.get(suffix, _from_markdown)
+        try:
+            text = convert(read_text(path))
+        except RecursionError:
+            raise InputError(f"{path}: nested too deeply") from None
+    return re.sub(r"\n{3,}", "\n\n", "\n".join(line.rstrip() for line in text.split("\n"))).strip()
+
+
+def dropped_figures(statement: str) -> tuple[str, ...]:
+    count = len(_MARKS.findall(statement))
+    return (f"the statement has {count} figure{'s' * (count > 1)} that a model cannot see",) if count else ()
+
+
+def _from_markdown(text: str) -> str:
+    return re.sub(r"!\[[^\]\n]{0,300}\]\([^)\n]{0,2000}\)|<img\b[^>]{0,2000}>", FIGURE, text)
+
+
+def from_latex(text: str) -> str:
+    from pylatexenc import latex2text, latexwalker, macrospec
+
+    # Macros of the Kattis and Polygon document classes, with their arguments and what replaces them.
+    macros = {
+        "problemname": ("{", "%(1)s\n"),
+        "section": ("*{", "\n\n%(2)s\n"),
+        "subsection": ("*{", "\n\n%(2)s\n"),
+        "illustration": ("{{{", FIGURE),
+        "includegraphics": ("[{", FIGURE),
+        "texttt": ("{", "%(1)s"),
+        "textsf": ("{", "%(1)s"),
+        "t": ("{", "%(1)s"),
+        "exmp": ("{{", "\nInput\n%(1)s\nOutput\n%(2)s\n"),
+        "InputFile": ("", "\n\nInput\n"),
+        "OutputFile": ("", "\n\nOutput\n"),
+        "Interaction": ("", "\n\nInteraction\n"),
+        "Note": ("", "\n\nNote\n"),
+    }
+    parsing = latexwalker.get_default_latex_context_db()
+    parsing.add_context_category(
+        "contest",
+        prepend=True,
+        macros=[macrospec.MacroSpec(name, arguments) for name, (arguments, _) in macros.items()],
+        environments=[macrospec.EnvironmentSpec("problem", "{{{{{")],
+    )
+    writing = latex2text.get_default_latex_context_db()
+    writing.add_context_category(
+        "contest",
+        prepend=True,
+        macros=[latex2text.MacroTextSpec(name, replacement) for name, (_, replacement) in macros.items()],
+        environments=[latex2text.EnvironmentTextSpec("tikzpicture", FIGURE)],
+        specials=[latex2text.SpecialsTextSpec("&", " | ")],
+    )
+    # Formulas stay LaTeX: models read it well, and flattening would turn 10^{9} into 109.
+    converter = latex2text.LatexNodes2Text(writing, math_mode="verbatim")
+    text = re.sub(r"\\verb(\S)(.*?)\1", lambda found: re.sub(r"([%&#_${}])", r"\\\1", found[2]), text)
+    return str(converter.latex_to_text(text, latex_context=parsing))
+
+
+def from_html(html: str) -> str:
+    from bs4 import BeautifulSoup
+
+    page = BeautifulSoup(html, "html.parser")
+    root = page.select_one(".problem-statement") or page.body or page
+    for tag in root.select("script, style, head"):
+        tag.decompose()
+    for tag in root.select("img, svg"):
+        tag.replace_with(FIGURE)
+    for selector, before, after in (
+        ("sup", "^(", ")"),
+        ("sub", "_(", ")"),
+        ("li", "* ", "\n"),
+        ("td, th", "", " | "),
+        ("br, div, tr", "", "\n"),
+        ("p, pre, h1, h2, h3, h4", "\n", "\n"),
+    ):
+        for tag in root.select(selector):
+            tag.insert(0, before)
+            tag.append(after)
+    return root.get_text().replace("$$$", "$").replace("\xa0", " ")
+
+
+def _from_pdf(path: Path) -> str:
+    from pypdf import PdfReader
+
+    logging.getLogger("pypdf").setLevel(logging.ERROR)
+    data = read_bytes(path, most_mb=64)
+    try:
+        pages = PdfReader(io.BytesIO(data)).pages
+        if len(pages) > _MOST_PDF_PAGES:
+            raise ValueError(f"it has more than {_MOST_PDF_PAGES} pages")
+        return "\n".join(page.extract_text() + f"\n{FIGURE}" * len(page.images) for page in pages)
+    except Exception as error:  # pypdf raises many built-in types on a damaged file
+        raise InputError(f"{path}: cannot be read as a PDF statement: {error}") from None

@@ -1,0 +1,55 @@
+"""Turning bytes from people's files, and strings from programs, into tidy text."""
+
+import codecs
+import re
+from pathlib import Path
+
+from upsolve.errors import InputError
+
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def as_utf8(data: bytes) -> bytes:
+    """Undo what editors and shells add: a byte-order mark, UTF-16, and CRLF or CR line ends."""
+    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        data = data.decode("utf-16", errors="replace").encode()
+    data = data.removeprefix(codecs.BOM_UTF8)
+    return data.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in data else data
+
+
+def decode(data: bytes) -> str:
+    """Statements and sources that are not UTF-8 are nearly always Windows-1252."""
+    data = as_utf8(data)
+    try:
+        return data.decode()
+    except UnicodeDecodeError:
+        return data.decode("cp1252", errors="replace")
+
+
+def read_bytes(path: Path, most_mb: int) -> bytes:
+    try:
+        with path.open("rb") as file:
+            too_large = path.stat().st_size > most_mb << 20
+            data = b"" if too_large else file.read((most_mb << 20) + 1 if not path.is_file() else -1)
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from None
+    if too_large or len(data) > most_mb << 20:
+        raise InputError(f"{path}: larger than the limit of {most_mb} MB")
+    return data
+
+
+def read_text(path: Path, most_mb: int = 16) -> str:
+    return decode(read_bytes(path, most_mb))
+
+
+def shorten(text: str, most: int) -> str:
+    """Keep both ends, where the informative parts of inputs and tracebacks are."""
+    if len(text) <= most:
+        return text
+    half = most // 2
+    return f"{text[:half]} …[{len(text) - 2 * half} characters cut]… {text[-half:]}"
+
+
+def printable(text: str) -> str:
+    """Spell out control characters, so that text cannot steer a terminal."""
+    return _CONTROL.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
