@@ -13,6 +13,8 @@ from upsolve.models.families import family_of
 from upsolve.models.model import ModelSpec
 
 DEFAULT_TEMPERATURE = 0.2
+# At a low temperature a small model answers every repair prompt with the code that it has just written.
+EMBEDDED_TEMPERATURE = 0.7
 _FREE_PROVIDERS = ("ollama", "ollama_chat")
 _KEYLESS_PROVIDERS = (*_FREE_PROVIDERS, "hosted_vllm", "lm_studio", "llamafile")
 _importing = threading.Lock()
@@ -31,13 +33,13 @@ def load_litellm() -> Any:
 
 def resolve_model(name: str, config: Config, temperature: float | None = None) -> ModelSpec:
     alias = config.models.get(name) or ModelAlias(model=name)
-    note = None
+    note, default = None, DEFAULT_TEMPERATURE
     if alias.model == "local":
         from upsolve.models.weights import choose_weights
 
         weights, note = (alias.weights, None) if alias.weights else choose_weights()
         alias = replace(alias, weights=weights, input_price=0.0, output_price=0.0)
-        context, most = alias.context_tokens or 4096, 512
+        context, most, default = alias.context_tokens or 4096, 400, EMBEDDED_TEMPERATURE
     else:
         provider = _provider_of(name, alias, config)
         listed = _listing(alias.model, provider)
@@ -52,7 +54,7 @@ def resolve_model(name: str, config: Config, temperature: float | None = None) -
     return ModelSpec(
         name=name,
         family=(alias.family or family_of(alias.weights or alias.model)).lower(),
-        temperature=next(t for t in (temperature, alias.temperature, DEFAULT_TEMPERATURE) if t is not None),
+        temperature=next(t for t in (temperature, alias.temperature, default) if t is not None),
         max_tokens=max_tokens,
         context_tokens=context,
         alias=alias,

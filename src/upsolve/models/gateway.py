@@ -119,8 +119,8 @@ class Gateway:
 
 
 def _opening(spec: ModelSpec, request: Request) -> str:
-    """A small model spends most of its time on prose unless its reply is begun for it."""
-    return f"```{request.fence}\n" if spec.embedded and request.fence else ""
+    """A small model spends most of its time on prose and on copying docstrings unless its reply is begun for it."""
+    return request.opening if spec.embedded else ""
 
 
 def _messages(spec: ModelSpec, request: Request) -> list[dict[str, str]]:

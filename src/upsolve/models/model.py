@@ -24,6 +24,12 @@ class ModelSpec:
         return self.alias.model == "local"
 
     @property
+    def identity(self) -> str:
+        """What can change a reply. A new price or timeout cannot."""
+        alias = self.alias
+        return repr((alias.model, alias.api_base, alias.weights, alias.reasoning_effort, self.temperature, self.max_tokens))
+
+    @property
     def label(self) -> str:
         """The name in reports, where `local` alone would hide which weights ran."""
         return f"local ({self.alias.weights})" if self.name == "local" else self.name
@@ -40,8 +46,8 @@ class Request:
     messages: tuple[Message, ...]
     seed: int = 0
     schema: dict[str, Any] | None = None
-    # The language of the one code block that is wanted; an embedded model is held to it.
-    fence: str | None = None
+    # The start of the one code block that is wanted. An embedded model goes on from it and stops at its end.
+    opening: str = ""
 
 
 @dataclass(frozen=True)

@@ -26,18 +26,18 @@ class _NoLiteral(Exception):
 
 
 def example_assertions(docstring: str, entry_point: str, parameters: list[str]) -> list[str]:
-    found = [*_from_calls(docstring, entry_point), *_from_labels(docstring, entry_point, parameters)]
+    found = [*_from_calls(docstring, entry_point, parameters), *_from_labels(docstring, entry_point, parameters)]
     if not found:  # some docstrings call the function by another name
         for name in dict.fromkeys(re.findall(r"\b(\w+_\w+)\(", docstring)):
-            found += _from_calls(docstring.replace(f"{name}(", f"{entry_point}("), entry_point)
+            found += _from_calls(docstring.replace(f"{name}(", f"{entry_point}("), entry_point, parameters)
     return list(dict.fromkeys(found))
 
 
-def _from_calls(text: str, entry_point: str) -> Iterator[str]:
+def _from_calls(text: str, entry_point: str, parameters: list[str]) -> Iterator[str]:
     for call in re.finditer(rf"(>>> *)?(round\()?\b{re.escape(entry_point)}\s?(?=\()", text):
         try:
             end = _closing(text, call.end())
-            expression = _call(entry_point, _arguments(text[call.end() + 1 : end - 1]))
+            expression = _call(entry_point, _arguments(text[call.end() + 1 : end - 1], parameters))
             if call[2]:
                 rounding = text[end : _closing(text, call.start(2) + len("round"))]
                 if not re.fullmatch(r"(, *\d+)?\)", rounding):
@@ -77,8 +77,9 @@ def _assertion(expression: str, expected: Any) -> str:
     return f"assert {expression} == {expected!r}"
 
 
-def _arguments(text: str) -> list[Any]:
-    if text.isalpha() and not _SCALAR.fullmatch(text):  # is_happy(abcd): a string without its quotes
+def _arguments(text: str, parameters: list[str]) -> list[Any]:
+    # is_happy(abcd) is a string without its quotes, but tri(n) is a formula.
+    if text.isalpha() and text not in parameters and not _SCALAR.fullmatch(text):
         return [text]
     return list(_literal(f"[{text}]", 0)[0])
 

@@ -3,13 +3,10 @@
 import ast
 import builtins
 
-from upsolve.problems.humaneval import parse_field
-from upsolve.problems.problem import CodeTest, FunctionProblem, Limits, Program
+from upsolve.problems.humaneval import LIMITS, parse_field
+from upsolve.problems.problem import CodeTest, FunctionProblem, Program
 from upsolve.problems.records import Record
 from upsolve.problems.syntax import definitions, names_in, try_parse
-
-# The reference solution of problem 123 needs about 3 s on a slow core.
-LIMITS = Limits(seconds=10.0, memory_mb=1024)
 
 
 def read_mbpp(record: Record) -> FunctionProblem:

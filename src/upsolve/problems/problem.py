@@ -41,6 +41,8 @@ class Limits:
     seconds: float = 2.0
     memory_mb: int = 256
     output_mb: int = 64
+    # Set by the user, so not raised for a slow reference solution.
+    fixed: bool = False
 
 
 @dataclass(frozen=True)

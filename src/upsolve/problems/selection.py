@@ -80,7 +80,7 @@ def select(problems: Iterable[Problem], selection: Selection) -> list[Problem]:
 
 def override(problem: Problem, seconds: float | None, memory_mb: int | None, checker: str | None) -> Problem:
     limits = replace(
-        problem.limits, seconds=seconds or problem.limits.seconds, memory_mb=memory_mb or problem.limits.memory_mb
+        problem.limits, seconds=seconds or problem.limits.seconds, memory_mb=memory_mb or problem.limits.memory_mb, fixed=bool(seconds)
     )
     problem = replace(problem, limits=limits)
     if checker is None:

@@ -52,8 +52,9 @@ class Ending:
 
 
 class Box:
-    def __init__(self, mechanism: str, readable: Sequence[Path] = (), packages: Sequence[Path] = ()) -> None:
+    def __init__(self, mechanism: str, readable: Sequence[Path], packages: Sequence[Path], core: int | None) -> None:
         """Raises Unavailable if the mechanism does not work here."""
+        self.core = core
         self.root = Path(tempfile.mkdtemp(prefix=_FOLDER_PREFIX)).resolve()
         self.program, self.scratch = self.root / "program", self.root / "scratch"
         self._resources = contextlib.ExitStack()
@@ -94,8 +95,8 @@ class Box:
             self._resources.callback(_reap, process)
             self._resources.enter_context(self._link)
             theirs.close()
-            setup = {"scratch": str(self.scratch), "packages": str(links)}
-            setup |= {"landlock": containment.landlock, "seccomp": containment.seccomp}  # type: ignore[dict-item]
+            setup: dict[str, Any] = {"scratch": str(self.scratch), "packages": str(links), "core": self.core}
+            setup |= {"landlock": containment.landlock, "seccomp": containment.seccomp}
             try:
                 wire.send(self._link, marshal.dumps(setup))
                 if not readable_within([self._link], _START_SECONDS):

@@ -18,6 +18,8 @@ from upsolve.judge.local.running import abnormal_end
 from upsolve.judge.verdict import TestResult, Verdict
 from upsolve.problems.problem import CallTable, CodeTest, FunctionProblem
 
+# A test may take this many times what the reference solution took, if that is more than the limit.
+REFERENCE_FACTOR = 4
 # CPU seconds for all of a submission's tests together, so that a thousand slow ones end too.
 _TOTAL_SECONDS = 120
 # Importing numpy or sympy is not the solution's running time.
@@ -59,6 +61,22 @@ def judge_function(
     return Verdict(tuple(results), passed, total, round(seconds, 4), round(memory_mb, 1))
 
 
+def reference_seconds(box: Box, python: Language, problem: FunctionProblem) -> float:
+    """The reference solution's time on its slowest code test. Tables keep their own times."""
+    if problem.reference is None:
+        return 0.0
+    tests = tuple(test for test in problem.tests if isinstance(test, CodeTest))
+    patient = with_seconds(replace(problem, tests=tests), 20 * problem.limits.seconds)
+    verdict = judge_function(box, python, patient, problem.reference.source, 0, all_tests=True, detailed=True)
+    box.clear(box.scratch)
+    return max((test.seconds or 0 for test in verdict.tests if test.status == "AC"), default=0.0)
+
+
+def with_seconds(problem: FunctionProblem, seconds: float) -> FunctionProblem:
+    same = seconds == problem.limits.seconds
+    return problem if same else replace(problem, limits=replace(problem.limits, seconds=seconds))
+
+
 def _allowance(problem: FunctionProblem) -> Allowance:
     limits = problem.limits
     return Allowance(max(_TOTAL_SECONDS, 4 * limits.seconds), limits.memory_mb, limits.output_mb)
@@ -74,6 +92,7 @@ def _job(problem: FunctionProblem, source: str) -> dict[str, Any]:
         "seconds": problem.limits.seconds,
         "load_seconds": max(problem.limits.seconds, _LOAD_SECONDS),
         "largest_reply": problem.limits.output_mb << 20,
+        "reference_factor": 0 if problem.limits.fixed else REFERENCE_FACTOR,
         "start": 1,
         "record": False,
         "tests": [

@@ -8,7 +8,8 @@ from typing import Self
 from upsolve.config import Config
 from upsolve.errors import InputError, JudgeError
 from upsolve.judge.local.building import trim_cache
-from upsolve.judge.local.function_tests import judge_function
+from upsolve.judge.local.function_tests import REFERENCE_FACTOR, judge_function, reference_seconds, with_seconds
+from upsolve.judge.local.box import Box
 from upsolve.judge.local.jury import Jury, main_source
 from upsolve.judge.local.languages import Languages
 from upsolve.judge.local.pool import Pool
@@ -37,10 +38,12 @@ class LocalJudge:
         config = config or Config()
         self.languages = Languages(config)
         self._python = self.languages.toolchain("python")
-        self._pool = Pool(config.judge, self._python)
-        self._turns = threading.Semaphore(workers or usable_cores())
+        workers = workers or usable_cores()
+        self._pool = Pool(config.judge, self._python, workers)
+        self._turns = threading.Semaphore(workers)
         self._all_tests, self._sanitize, self._detailed = all_tests, sanitize, detailed
         self._working: set[str] = set()
+        self._reference_seconds: dict[tuple[str, Program | None], float] = {}
         self.sandbox = self._pool.mechanism
         self.passed_over = self._pool.passed_over
         self.missing_limits = self._pool.missing_limits
@@ -75,9 +78,7 @@ class LocalJudge:
         toolchain = self.languages.toolchain(program.language)
         with self._pool.borrow(toolchain) as box, contextlib.ExitStack() as stack:
             if isinstance(problem, FunctionProblem):
-                return judge_function(
-                    box, toolchain.language, problem, program.source, seed, self._all_tests, self._detailed
-                )
+                return self._judge_function(box, problem, program.source, seed)
 
             def jury(part: object) -> Jury | None:
                 if not isinstance(part, JuryProgram):
@@ -92,6 +93,20 @@ class LocalJudge:
             self._working.add(toolchain.name)
         elif toolchain.name not in self._working:
             self.self_test(toolchain.name)
+        return verdict
+
+    def _judge_function(self, box: Box, problem: FunctionProblem, source: str, seed: int) -> Verdict:
+        """These sets state no time limit, so ours must leave room for their own solution on this machine."""
+        python = self._python.language
+        known = self._reference_seconds.get((problem.id, problem.reference))
+        allowed = with_seconds(problem, max(problem.limits.seconds, REFERENCE_FACTOR * (known or 0)))
+        verdict = judge_function(box, python, allowed, source, seed, self._all_tests, self._detailed)
+        timed_out = any(test.cause == "cpu-time" and test.code for test in verdict.tests)
+        if timed_out and known is None and not problem.limits.fixed:
+            box.clear(box.scratch)
+            slowest = self._reference_seconds[problem.id, problem.reference] = reference_seconds(box, python, problem)
+            if REFERENCE_FACTOR * slowest > problem.limits.seconds:
+                return self._judge_function(box, problem, source, seed)
         return verdict
 
     def self_test(self, language: str) -> None:

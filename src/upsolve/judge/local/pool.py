@@ -1,6 +1,8 @@
 """Warm sandboxes, lent to one judgement at a time."""
 
 import contextlib
+import itertools
+import os
 import sys
 import threading
 from collections import defaultdict
@@ -16,9 +18,13 @@ from upsolve.judge.local.visibility import package_paths
 
 
 class Pool:
-    def __init__(self, settings: JudgeSettings, python: Toolchain) -> None:
+    def __init__(self, settings: JudgeSettings, python: Toolchain, workers: int) -> None:
         """Finds the mechanism by trying each, since an installed one may be blocked."""
         self._packages = settings.python_packages
+        # A submission and its tester take turns, and a turn is far cheaper on one core than across two.
+        # With cores to spare the scheduler must stay free to avoid other people's work.
+        cores = sorted(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else []
+        self._cores = itertools.cycle(cores) if 1 < len(cores) == workers else None
         self._idle: dict[tuple[str, bool], list[Box]] = defaultdict(list)
         self._lent: set[Box] = set()
         self._changed = threading.Condition()
@@ -27,7 +33,7 @@ class Pool:
         remove_abandoned_folders()
         for self.mechanism in AUTOMATIC if settings.sandbox == "auto" else (settings.sandbox,):
             try:
-                box = self._new_box(python)
+                box = self._new_box(python, jury=False)
             except Unavailable as reason:
                 self.passed_over[self.mechanism] = str(reason)
             else:
@@ -41,10 +47,12 @@ class Pool:
             "and so with access to your files and network, pass --sandbox limits-only."
         )
 
-    def _new_box(self, toolchain: Toolchain) -> Box:
+    def _new_box(self, toolchain: Toolchain, jury: bool) -> Box:
         headers = [cache_folder("headers")] if toolchain.language.header else []
-        packages = package_paths(self._packages) if toolchain.language.run[0] == "{python}" else ()
-        return Box(self.mechanism, [*toolchain.readable, *headers], packages)
+        python = toolchain.language.run[0] == "{python}"
+        packages = package_paths(self._packages) if python else ()
+        core = next(self._cores) if self._cores and python and not jury else None
+        return Box(self.mechanism, [*toolchain.readable, *headers], packages, core)
 
     @contextlib.contextmanager
     def borrow(self, toolchain: Toolchain, jury: bool = False) -> Iterator[Box]:
@@ -57,7 +65,7 @@ class Pool:
         reusable = False
         try:
             if box is None:
-                box = self._new_box(toolchain)
+                box = self._new_box(toolchain, jury)
                 with self._changed:
                     self._lent.add(box)
             if self._closed:

@@ -35,6 +35,8 @@ def main(descriptor: int) -> None:
     for name in _PRELOADED:
         importlib.import_module(name)
     os.chdir(setup["scratch"])
+    if setup["core"] is not None:
+        os.sched_setaffinity(0, {setup["core"]})
     server = _Server(link, Confinement(setup), setup["scratch"])
     wire.send(link, marshal.dumps(server.confinement.missing + ["memory and CPU watch"] * (not CAN_MEASURE)))
     gc.freeze()

@@ -22,8 +22,6 @@ from .remote import Gone, NotPython, Remote, readable
 from .values import decode, encode
 from .watchdog import MAXRSS_PER_MB, Clock
 
-# A test may take this many times what the reference solution took, if that is more than the limit.
-_REFERENCE_FACTOR = 4
 _BROKEN_TEST = (NameError, ImportError, SyntaxError, MemoryError)
 _brief = reprlib.Repr()
 _brief.maxlist = _brief.maxtuple = _brief.maxset = _brief.maxfrozenset = _brief.maxdeque = _brief.maxdict = 100
@@ -149,7 +147,7 @@ class _Session:
             expected, reference_seconds = next(answers)
             if first + index < job["start"]:
                 continue
-            start_test(max(job["seconds"], _REFERENCE_FACTOR * reference_seconds))
+            start_test(max(job["seconds"], job["reference_factor"] * reference_seconds))
             started, actual = remote.cpu_seconds, None
             try:
                 if not running:

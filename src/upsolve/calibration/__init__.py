@@ -1,0 +1,1 @@
+"""Measures and recalibrators: arrays in, numbers out."""

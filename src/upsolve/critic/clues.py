@@ -1,0 +1,117 @@
+"""What can be read off a failure without a model: its values, and lines worth suspecting."""
+
+import ast
+import functools
+import re
+from dataclasses import dataclass
+from typing import Any
+
+from pyflakes import checker, messages
+
+from upsolve.judge.disclosure import Brief, Feedback
+from upsolve.judge.verdict import TestResult
+from upsolve.problems.syntax import definitions, names_in, try_parse
+
+UNKNOWN: Any = object()
+
+
+@dataclass(frozen=True)
+class Clues:
+    brief: Brief
+    code: str
+    feedback: Feedback
+
+    @property
+    def failure(self) -> TestResult:
+        return self.feedback.failures[0]
+
+    @property
+    def error(self) -> str:
+        return self.failure.error or ""
+
+    @property
+    def last_error_line(self) -> str:
+        return self.error.strip().rpartition("\n")[2][:200]
+
+    @functools.cached_property
+    def tree(self) -> ast.Module | None:
+        return try_parse(self.code) if self.brief.language == "python" else None
+
+    @functools.cached_property
+    def expected(self) -> Any:
+        return self._value(self.failure.expected)
+
+    @functools.cached_property
+    def actual(self) -> Any:
+        return self._value(self.failure.actual)
+
+    @property
+    def comparable(self) -> bool:
+        return self.failure.status == "WA" and self.expected is not UNKNOWN and self.actual is not UNKNOWN
+
+    @property
+    def input_is_trivial(self) -> bool:
+        given = self.failure.input or ""
+        if self.brief.entry_point:
+            return bool(re.search(r"\[\]|''|\(\(\)|\{\}|\((?:-\d+|[01])[,)]|\(\[[^,\[\]]*\]\)", given))
+        return given.split()[:1] in (["0"], ["1"])
+
+    def _value(self, text: str | None) -> Any:
+        if text is None:
+            return UNKNOWN
+        if not self.brief.entry_point:
+            tokens = [_literal(token, token) for token in text.split()]
+            return tokens[0] if len(tokens) == 1 else tokens
+        return _literal(text, UNKNOWN)
+
+    def reported_lines(self) -> tuple[int, ...]:
+        """Lines of the submission that a traceback, compiler or sanitizer names, the likeliest first."""
+        python = re.findall(r'File "(?:solution|main)\.py", line (\d+)', self.error)[::-1]
+        others = re.findall(r"\b(?:main\.\w+|\w+\.java):(\d+)", f"{self.failure.sanitizer or ''}\n{self.error}")
+        return tuple(dict.fromkeys(map(int, python or others)))[:3]
+
+    def lines_like(self, *patterns: str) -> tuple[int, ...]:
+        """Lines of real code that match, those of earlier patterns first."""
+        found = (n for pattern in patterns for n, line in self._code_lines.items() if re.search(pattern, line))
+        return tuple(dict.fromkeys(found))[:3]
+
+    @functools.cached_property
+    def _code_lines(self) -> dict[int, str]:
+        lines = {number: line[:300] for number, line in enumerate(self.code.split("\n"), start=1)}
+        for node in ast.walk(self.tree) if self.tree else ():
+            if isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant):
+                for number in range(node.lineno, (node.end_lineno or 0) + 1):
+                    lines.pop(number, None)
+        return {n: line for n, line in lines.items() if not re.match(r"\s*(#|//|def |import |from |using )", line)}
+
+    def undefined_names(self) -> list[tuple[str, int]]:
+        prelude = try_parse(self.brief.prelude)
+        if self.tree is None or prelude is None or "import *" in self.brief.prelude + self.code:
+            return []
+        imported = [a.asname or a.name for n in prelude.body for a in getattr(n, "names", ())]
+        known = {*definitions(prelude), *imported, *names_in(prelude)}
+        try:
+            found = checker.Checker(self.tree, builtins=known).messages
+        except RecursionError:
+            return []
+        return [(m.message_args[0], m.lineno) for m in found if isinstance(m, messages.UndefinedName)]
+
+    def stuck_loops(self) -> tuple[int, ...]:
+        """`while` loops that have no way out and never touch what their condition reads."""
+        stuck = []
+        for loop in ast.walk(self.tree) if self.tree else ():
+            if isinstance(loop, ast.While):
+                inner = [node for statement in loop.body for node in ast.walk(statement)]
+                changed = {n.id for n in inner if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store)}
+                changed |= {name for n in inner if isinstance(n, ast.Attribute | ast.Delete) for name in names_in(n)}
+                if not changed & names_in(loop.test) and not any(isinstance(n, ast.Break | ast.Return) for n in inner):
+                    stuck.append(loop.lineno)
+        return tuple(stuck)
+
+
+def _literal(text: str, otherwise: Any) -> Any:
+    tree = try_parse(text)
+    try:
+        return ast.literal_eval(tree.body[0].value) if tree and isinstance(tree.body[0], ast.Expr) else otherwise
+    except (ValueError, TypeError, IndexError, RecursionError):
+        return otherwise

@@ -1,0 +1,70 @@
+"""Ways to choose among critics, given a way to ask them."""
+
+import random
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from upsolve.critic.diagnosis import Diagnosis
+
+Policy = Literal["trusted", "merge", "cascade"]
+# A diagnosis joins merged advice if its calibrated confidence is at least this share of the best one's.
+_MERGE_SHARE = 0.75
+
+
+@dataclass(frozen=True)
+class Opinion:
+    critic: str
+    diagnosis: Diagnosis
+    calibrated: float
+
+
+@dataclass(frozen=True)
+class Choice:
+    followed: tuple[Opinion, ...]
+    reason: str
+    # The chance that exactly these were followed; outcomes are weighted by its inverse.
+    probability: float = 1.0
+    explored: bool = False
+
+    @property
+    def confidence(self) -> float | None:
+        weights = [opinion.calibrated for opinion in self.followed]
+        return sum(w * w for w in weights) / (sum(weights) or 1) if weights else None
+
+
+# Asks these critics at once, and leaves out those that abstain. Asking again is free.
+Ask = Callable[[Sequence[str]], list[Opinion]]
+
+
+def choose(
+    policy: Policy, cheapest_first: Sequence[str], ask: Ask, threshold: float, explore: float, chance: random.Random
+) -> Choice:
+    if policy == "cascade":
+        asked = next(
+            (n for n in range(1, len(cheapest_first)) if any(o.calibrated >= threshold for o in ask(cheapest_first[:n]))),
+            len(cheapest_first),
+        )
+    else:
+        asked = len(cheapest_first)
+    ranked = sorted(ask(cheapest_first[:asked]), key=lambda opinion: -opinion.calibrated)
+    if not ranked:
+        return Choice((), "every critic abstained")
+    followed = (ranked[0],)
+    if policy == "merge":
+        followed = tuple(o for o in ranked if o.calibrated >= _MERGE_SHARE * ranked[0].calibrated)
+    reason = ", ".join(f"{o.critic} {o.calibrated:.2f} (stated {o.diagnosis.confidence:.2f})" for o in ranked)
+    reason = f"{'merged the highest' if len(followed) > 1 else 'highest'} calibrated confidence: {reason}"
+    if asked < len(cheapest_first):
+        reason += f"; that reached {threshold:g}, so {', '.join(cheapest_first[asked:])} was not needed"
+    if len(cheapest_first) == 1:
+        return Choice(followed, "the only critic")
+
+    # Following only the favourite would leave the others' confidence untested for ever.
+    each = explore / len(cheapest_first)
+    if chance.random() < explore:
+        drawn = tuple(ask([chance.choice(cheapest_first)]))
+        if drawn and drawn != followed:
+            return Choice(drawn, f"drawn at random to test it, in place of the {reason}", each, explored=True)
+    draws_that_keep_it = (len(followed) == 1) + asked - len(ranked)
+    return Choice(followed, reason, 1 - explore + each * draws_that_keep_it)

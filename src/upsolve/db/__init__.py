@@ -1,0 +1,1 @@
+"""The trace database: connection, schema and migrations."""

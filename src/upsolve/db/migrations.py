@@ -1,0 +1,129 @@
+"""The schema. A released migration is never edited: a change is a new function at the end."""
+
+from sqlite_utils import Database, Migrations
+
+migrations = Migrations("upsolve")
+
+
+@migrations()
+def m001_trace(db: Database) -> None:
+    # Long text comes last in each table, so that queries of the short columns do not read it.
+    for statement in """
+        create table studies (
+            id integer primary key,
+            kind text not null,
+            name text not null,
+            fingerprint text not null,
+            created text not null,
+            plan text not null
+        );
+        create table runs (
+            id integer primary key,
+            uid text not null unique,
+            study_id integer references studies (id),
+            cell text,
+            created text not null,
+            upsolve_version text not null,
+            prompt_version text not null,
+            source text not null,
+            generator text,
+            feedback text not null,
+            sandbox text not null,
+            max_cost real,
+            settings text not null
+        );
+        create table blobs (hash text primary key, zlib_data blob not null);
+        create table problems (
+            hash text primary key,
+            id text not null,
+            title text not null,
+            rating integer,
+            tags text not null,
+            released text,
+            only_samples integer not null,
+            has_plus_tests integer not null,
+            body text not null
+        );
+        create table solves (
+            id integer primary key,
+            run_id integer not null references runs (id),
+            problem_hash text not null references problems (hash),
+            outcome text,
+            error text,
+            planted text,
+            given_code text
+        );
+        create index solves_by_run on solves (run_id);
+        create index solves_by_problem on solves (problem_hash);
+        create table calls (
+            id integer primary key,
+            solve_id integer not null references solves (id),
+            round integer not null,
+            role text not null,
+            sample integer not null,
+            request_hash text not null,
+            model text not null,
+            state text not null,
+            shared_from integer references calls (id),
+            started text not null,
+            input_tokens integer,
+            output_tokens integer,
+            cost real,
+            seconds real,
+            finish_reason text,
+            served_by text,
+            notes text,
+            sent text,
+            reply text,
+            request text not null
+        );
+        create index calls_by_step on calls (
+            solve_id, round, role, sample, state, shared_from, input_tokens, output_tokens, cost, seconds
+        );
+        create index calls_by_request on calls (request_hash);
+        create table attempts (
+            id integer primary key,
+            solve_id integer not null references solves (id),
+            round integer not null,
+            status text not null,
+            base_status text not null,
+            error_type text,
+            signature text,
+            repeat text,
+            sandbox text not null,
+            language text not null,
+            code text not null,
+            verdict text not null,
+            unique (solve_id, round)
+        );
+        create table diagnoses (
+            id integer primary key,
+            solve_id integer not null references solves (id),
+            round integer not null,
+            critic text not null,
+            abstention text,
+            failure_class text,
+            confidence real,
+            calibrated real,
+            cause_confidence real,
+            rule text,
+            seconds real not null,
+            suspect_lines text,
+            hypothesis text,
+            fix_strategy text,
+            abstention_detail text,
+            unique (solve_id, round, critic)
+        );
+        create table choices (
+            solve_id integer not null references solves (id),
+            round integer not null,
+            sole_critic text,
+            followed text not null,
+            confidence real,
+            probability real not null,
+            explored integer not null,
+            reason text not null,
+            primary key (solve_id, round)
+        )
+    """.split(";"):
+        db.execute(statement)

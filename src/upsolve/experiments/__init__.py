@@ -1,0 +1,1 @@
+"""Studies made of several runs: factorial experiments, critic comparisons and planted bugs."""

@@ -1,0 +1,95 @@
+"""An experiment file, and the cells that it describes."""
+
+import itertools
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any, Literal
+
+from upsolve.config import Config, ModelAlias, Strict, read_toml, require
+from upsolve.critic.ensemble import EnsembleSettings
+from upsolve.critic.policies import Policy
+from upsolve.errors import InputError
+from upsolve.judge.disclosure import FeedbackMode
+from upsolve.models.catalog import resolve_model
+from upsolve.runs.planning import NO_CRITIC, check_loop, with_critics
+from upsolve.trace.settings import RunSettings
+
+MOST_RUNS = 2000
+
+
+@dataclass(frozen=True)
+class Design(Strict):
+    generators: tuple[str, ...]
+    problems: str | None = None
+    name: str | None = None
+    ids: tuple[str, ...] = ()
+    limit: int | None = None
+    # A list within the list is one ensemble.
+    critics: tuple[str | tuple[str, ...], ...] = ("evidence",)
+    memory: tuple[Literal["stateful", "stateless"], ...] = ("stateful",)
+    strategies: tuple[str, ...] = ("repair",)
+    policies: tuple[Policy, ...] = ("trusted",)
+    seeds: tuple[int, ...] = (0,)
+    baselines: tuple[Literal["zero-shot", "single-round"], ...] = ()
+    rounds: int = 3
+    feedback: FeedbackMode = "judge"
+    language: str = "python"
+    sanitize: bool = False
+    temperature: float | None = None
+    allow_same_family: bool = False
+    max_cost: float | None = None
+    models: dict[str, ModelAlias] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        size = 1
+        for factor in ("generators", "critics", "memory", "strategies", "policies", "seeds"):
+            levels = getattr(self, factor)
+            require(all(level not in ("", ()) for level in levels) and bool(levels), f"{factor} cannot be empty")
+            require(len(set(levels)) == len(levels), f"{factor} names the same thing twice")
+            size *= len(levels)
+        require(size <= MOST_RUNS, f"the design has {size} runs, above the limit of {MOST_RUNS}")
+        require(self.limit is None or self.limit > 0, "limit must be above zero")
+        require((self.max_cost or 0) >= 0 and (self.temperature or 0) >= 0, "max_cost and temperature cannot be negative")
+
+
+@dataclass(frozen=True)
+class Cell:
+    """One run. Runs whose `levels` are equal differ only in seed."""
+
+    levels: dict[str, Any]
+    settings: RunSettings
+
+
+def read_design(path: Path) -> Design:
+    design = read_toml(path, Design)
+    try:
+        for strategy in design.strategies:
+            check_loop(strategy, design.rounds)
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+    return design
+
+
+def cells_of(design: Design, source: str, language: str, config: Config) -> list[Cell]:
+    config = replace(config, models=design.models | config.models)
+    cells: list[Cell] = []
+    for name in design.generators:
+        generator = resolve_model(name, config, design.temperature)
+        plain = RunSettings(
+            source, generator, rounds=design.rounds, feedback=design.feedback, language=language, sanitize=design.sanitize
+        )
+        for baseline in dict.fromkeys(design.baselines):
+            settings = replace(plain, rounds=int(baseline == "single-round"))
+            cells.append(Cell({"generator": generator.label, "baseline": baseline}, settings))
+        for critics in design.critics:
+            names = (critics,) if isinstance(critics, str) else critics
+            criticised = with_critics(plain, names, config, design.allow_same_family)
+            policies = design.policies if len(names) > 1 else design.policies[:1]
+            for memory, strategy, policy in itertools.product(design.memory, design.strategies, policies):
+                label = " + ".join(criticised.critic_names) + f" ({policy})" * (len(names) > 1)
+                levels = {"generator": generator.label, "critics": label or NO_CRITIC, "memory": memory, "strategy": strategy}
+                settings = replace(
+                    criticised, stateless=memory == "stateless", strategy=strategy, ensemble=EnsembleSettings(policy)
+                )
+                cells.append(Cell(levels, settings))
+    return [Cell(cell.levels, replace(cell.settings, seed=seed)) for seed in design.seeds for cell in cells]

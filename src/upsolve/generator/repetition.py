@@ -1,0 +1,75 @@
+"""Telling when an attempt repeats an earlier one, to the letter or apart from comments, layout and names."""
+
+import ast
+import functools
+from collections.abc import Sequence
+from typing import Any
+
+from upsolve.problems.syntax import try_parse
+from upsolve.prompts.history import Repeat
+
+_DECLARING = frozenset({"let", "const", "var", "auto", "mut", "fn", "function", "def", "class", "struct", "for"})
+
+
+def repeat_of(code: str, earlier: Sequence[str], language: str) -> Repeat | None:
+    if code in earlier:
+        return "identical"
+    return "cosmetic" if any(_essence(code, language) == _essence(other, language) for other in earlier) else None
+
+
+@functools.lru_cache(maxsize=512)
+def _essence(code: str, language: str) -> str:
+    tree = try_parse(code) if language == "python" else None
+    try:
+        return _python_essence(tree) if tree else _token_essence(code, language)
+    except (RecursionError, ValueError):
+        return code
+
+
+def _python_essence(tree: ast.Module) -> str:
+    """Only names that the program binds are renamed: changing min to max is no cosmetic edit."""
+    for node in ast.walk(tree):
+        if isinstance(body := getattr(node, "body", None), list):
+            body[:] = [n for n in body if not (isinstance(n, ast.Expr) and isinstance(n.value, ast.Constant))]
+    nodes: list[Any] = list(ast.walk(tree))
+    fields = {ast.Name: "id", ast.arg: "arg", ast.FunctionDef: "name", ast.ExceptHandler: "name"}
+    named = [(node, fields[type(node)]) for node in nodes if type(node) in fields]
+    bound = {getattr(node, field) for node, field in named if not isinstance(getattr(node, "ctx", None), ast.Load)}
+    renamed: dict[str, str] = {}
+    for node, field in named:
+        if (name := getattr(node, field)) in bound:
+            setattr(node, field, renamed.setdefault(name, f"#{len(renamed)}"))
+    for node in nodes:
+        if isinstance(node, ast.Global | ast.Nonlocal):
+            node.names = [renamed.get(name, name) for name in node.names]
+    return ast.dump(tree)
+
+
+def _token_essence(code: str, language: str) -> str:
+    """Without a parser, a name counts as the program's own if it first appears right after a type."""
+    from pygments import lexers, token, util
+
+    try:
+        lexer = lexers.get_lexer_by_name(language)
+    except util.ClassNotFound:
+        return " ".join(code.split())
+    renamed: dict[str, str] = {}
+    words: list[str] = []
+    after_type = in_declaration = False
+    for kind, text in lexer.get_tokens(code):
+        directive = kind in token.Comment.Preproc or kind in token.Comment.PreprocFile
+        if language == "python" and text.isspace() and words[-1:] == ["\n"] and "\n" not in text:
+            words.append(str(len(text)))  # indentation can be the fault in Python that does not parse
+        if language == "python" and text == "\n" and words[-1:] != ["\n"]:
+            words.append(text)
+        if (kind in token.Comment and not directive) or (not text.strip() and kind not in token.String):
+            continue
+        is_name = kind in token.Name and words[-1:] not in (["."], [":"])
+        if is_name and text not in renamed:
+            declared = after_type or (in_declaration and words[-1] == ",")
+            renamed[text] = f"#{len(renamed)}" if declared else text
+            in_declaration |= declared
+        in_declaration &= text not in ";(){}="
+        after_type = kind in token.Keyword.Type or text in _DECLARING or (is_name and renamed[text] == text)
+        words.append(renamed[text] if is_name else text)
+    return "\0".join(words)

@@ -1,0 +1,1 @@
+"""What generators and critics are told, and the templates that say it."""

@@ -1,0 +1,26 @@
+"""The earlier rounds of a solve, as far as they may be shown."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from upsolve.judge.disclosure import Feedback
+
+Repeat = Literal["identical", "cosmetic"]
+
+
+@dataclass(frozen=True)
+class Advice:
+    hypothesis: str
+    fix_strategy: str
+    suspect_lines: tuple[int, ...] = ()
+
+
+@dataclass(frozen=True)
+class Turn:
+    code: str
+    feedback: Feedback
+    repeat: Repeat | None = None
+    advice: tuple[Advice, ...] = ()
+
+
+History = tuple[Turn, ...]

@@ -1,0 +1,1 @@
+"""Applying one configuration to a set of problems: planning, working, resuming and replaying."""

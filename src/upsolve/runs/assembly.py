@@ -1,0 +1,36 @@
+"""Putting together the parts of one solve, the same way for a live run and for a replay."""
+
+from collections.abc import Callable
+
+from upsolve.critic.diagnosis import Critic
+from upsolve.critic.ensemble import Ensemble
+from upsolve.critic.evidence import EvidenceCritic
+from upsolve.critic.model_critic import ModelCritic
+from upsolve.critic.policies import Choice
+from upsolve.generator.generator import Generator
+from upsolve.judge.disclosure import brief_of
+from upsolve.judge.local.languages import Languages
+from upsolve.problems.problem import Problem
+from upsolve.strategies import STRATEGIES
+from upsolve.strategies.solve import Solve
+from upsolve.trace.journal import Attempt, SolveJournal
+
+
+def play(
+    problem: Problem, journal: SolveJournal, languages: Languages, announce: Callable[[Attempt | Choice], None]
+) -> None:
+    settings = journal.run.settings
+    title = languages.declared[languages.name_of(settings.language)].title or settings.language
+    fit = settings.calibration.fit_for(problem.id)
+    critics: list[Critic] = [EvidenceCritic(fit.rule_fixes)] if settings.evidence_critic else []
+    critics += [ModelCritic(model, journal, title) for model in settings.model_critics]
+    blind = settings.feedback == "visible" and not any(test.visible for test in problem.tests)
+    solve = Solve(
+        brief=brief_of(problem, settings.language),
+        rounds=0 if blind else settings.rounds,
+        generator=Generator(settings.generator, journal, title) if settings.generator else None,
+        critics=Ensemble(critics, settings.ensemble, fit, journal),
+        journal=journal,
+        announce=announce,
+    )
+    STRATEGIES[settings.strategy](solve)

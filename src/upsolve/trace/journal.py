@@ -1,0 +1,159 @@
+"""One solve's steps. Each is done once and committed; after that it is read back, which is all that resuming is."""
+
+import json
+import random
+from collections.abc import Callable
+from dataclasses import asdict, dataclass, replace
+from typing import Any
+
+from pydantic import TypeAdapter
+
+from upsolve.cache import digest
+from upsolve.critic.diagnosis import Abstention, Diagnosis
+from upsolve.critic.ensemble import Answer
+from upsolve.critic.policies import Choice
+from upsolve.db.connection import Database
+from upsolve.generator.repetition import repeat_of
+from upsolve.judge.verdict import Verdict
+from upsolve.models.model import ModelSpec, NoReply, Reply, Request, Usage
+from upsolve.problems.problem import Program
+from upsolve.prompts.history import Repeat
+from upsolve.trace.runs import Run, SolveRow, now
+from upsolve.trace.signature import error_type, signature
+
+VERDICT_JSON = TypeAdapter(Verdict)
+_REPLY_COLUMNS = "input_tokens, output_tokens, cost, seconds, finish_reason, served_by, notes, sent, reply"
+
+
+@dataclass(frozen=True)
+class Attempt:
+    round: int
+    program: Program
+    verdict: Verdict
+    repeat: Repeat | None
+
+
+class SolveJournal:
+    def __init__(
+        self,
+        db: Database,
+        run: Run,
+        solve: SolveRow,
+        complete: Callable[[ModelSpec, Request], Reply],
+        judge: Callable[[Program], Verdict],
+        sandbox: str,
+    ) -> None:
+        self.db, self.run, self.solve = db, run, solve
+        self._complete, self._judge, self._sandbox = complete, judge, sandbox
+        self.attempts = attempts_of(db, solve.id)
+
+    def seed_for(self, *step: object) -> int:
+        """The same in every run with this seed, so that cells of a study make the same request."""
+        return int(digest(*map(str, (self.run.settings.seed, self.solve.problem_id, *step)))[:7], 16)
+
+    def chance(self, round: int) -> random.Random:
+        return random.Random(self.seed_for(round, "ensemble"))
+
+    def ask(self, model: ModelSpec, request: Request, *, round: int, role: str, sample: int = 0) -> Reply:
+        request = replace(request, seed=self.seed_for(round, role, sample))
+        body = json.dumps(asdict(request))
+        step = {"solve_id": self.solve.id, "round": round, "role": role, "sample": sample}
+        row = step | {"request_hash": digest(model.identity, body), "model": model.label, "request": body}
+        recorded = self.db.records(
+            f"""select request_hash, {_REPLY_COLUMNS} from calls
+                where solve_id = ? and round = ? and role = ? and sample = ? and state = 'done'""",
+            list(step.values()),
+        )
+        return self.read_back(recorded[0], row) if recorded else self.call(model, request, row | {"started": now()})
+
+    def read_back(self, recorded: dict[str, Any], wanted: dict[str, Any]) -> Reply:
+        usage = Usage(*(recorded[name] for name in Usage.__dataclass_fields__))
+        return Reply(recorded["reply"], recorded["finish_reason"], usage, recorded["served_by"])
+
+    def call(self, model: ModelSpec, request: Request, row: dict[str, Any]) -> Reply:
+        if shared := self._same_call_in_study(row["request_hash"]):
+            self.db.insert("calls", row | shared | {"state": "done"})
+            return self.read_back(shared, row)
+        # If we die before the reply is stored, this row stays "sent": possibly billed.
+        call_id = self.db.insert("calls", row | {"state": "sent"})
+        try:
+            reply = self._complete(model, request)
+        except Exception as error:
+            usage = error.usage if isinstance(error, NoReply) else Usage()
+            self.db.update("calls", call_id, {"state": "failed", "notes": json.dumps([str(error)]), **asdict(usage)})
+            raise
+        outcome = {"reply": reply.text, "finish_reason": reply.finish_reason, "served_by": reply.served_by}
+        outcome |= {"state": "done", "notes": json.dumps(reply.notes), "sent": json.dumps(reply.sent)}
+        self.db.update("calls", call_id, outcome | asdict(reply.usage))
+        return reply
+
+    def _same_call_in_study(self, request_hash: str) -> dict[str, Any] | None:
+        rows = self.db.records(
+            f"""select c.id as shared_from, {_REPLY_COLUMNS} from calls c
+                join solves s on s.id = c.solve_id join runs r on r.id = s.run_id
+                where c.request_hash = ? and c.state = 'done' and r.study_id = ? order by c.id limit 1""",
+            [request_hash, self.run.study_id],
+        )
+        return rows[0] if rows else None
+
+    def attempt(self, round: int, program: Program) -> Attempt:
+        if round < len(self.attempts):
+            return self.attempts[round]
+        repeat = repeat_of(program.source, [a.program.source for a in self.attempts], program.language)
+        # Only identical source reuses a verdict: a renaming can fix a bug.
+        verdict = next((a.verdict for a in self.attempts if a.program == program), None) or self._judge(program)
+        row = {
+            "solve_id": self.solve.id,
+            "round": round,
+            "status": verdict.status,
+            "base_status": verdict.base_status,
+            "error_type": error_type(verdict),
+            "signature": signature(verdict),
+            "repeat": repeat,
+            "sandbox": self._sandbox,
+            "language": program.language,
+            "code": program.source,
+            "verdict": json.dumps(VERDICT_JSON.dump_python(verdict, exclude_none=True)),
+        }
+        self.db.insert("attempts", row)
+        self.attempts.append(Attempt(round, program, verdict, repeat))
+        return self.attempts[-1]
+
+    def recorded_answer(self, round: int, critic: str) -> Answer | None:
+        sql = "select * from diagnoses where solve_id = ? and round = ? and critic = ?"
+        for row in self.db.records(sql, [self.solve.id, round, critic]):
+            if row["abstention"]:
+                return Answer(Abstention(row["abstention"], row["abstention_detail"]), None, row["seconds"])
+            row["suspect_lines"] = tuple(json.loads(row["suspect_lines"]))
+            return Answer(Diagnosis(*(row[name] for name in Diagnosis.__dataclass_fields__)), row["calibrated"], row["seconds"])
+        return None
+
+    def record_answer(self, round: int, critic: str, answer: Answer) -> None:
+        row = {"solve_id": self.solve.id, "round": round, "critic": critic, "seconds": answer.seconds}
+        if isinstance(result := answer.result, Abstention):
+            row |= {"abstention": result.kind, "abstention_detail": result.detail}
+        else:
+            row |= asdict(result) | {"suspect_lines": json.dumps(result.suspect_lines), "calibrated": answer.calibrated}
+        self.db.insert("diagnoses", row)
+
+    def record_choice(self, round: int, choice: Choice) -> None:
+        names = [opinion.critic for opinion in choice.followed]
+        row = {
+            "solve_id": self.solve.id,
+            "round": round,
+            "sole_critic": names[0] if len(names) == 1 else None,
+            "followed": json.dumps(names),
+            "confidence": choice.confidence,
+            "probability": choice.probability,
+            "explored": choice.explored,
+            "reason": choice.reason,
+        }
+        self.db.insert("choices", row, if_new=True)
+
+
+def attempts_of(db: Database, solve_id: int) -> list[Attempt]:
+    rows = db.rows("select round, code, language, verdict, repeat from attempts where solve_id = ? order by round", [solve_id])
+    return [
+        Attempt(round, Program(code, language), VERDICT_JSON.validate_python(json.loads(verdict)), repeat)
+        for round, code, language, verdict, repeat in rows
+    ]

@@ -1,0 +1,34 @@
+"""What came of earlier diagnoses and attempts, for calibration and for comparing critics."""
+
+from upsolve.calibration.recalibration import Outcome
+from upsolve.db.connection import Database
+from upsolve.trace.runs import Run, Task
+
+
+def outcomes_for(db: Database, generator: str, feedback: str, prompt_version: str) -> list[Outcome]:
+    """Diagnoses that this generator acted on alone. Cells of a study that share a repair count it once."""
+    sql = """
+        select p.id, d.critic, d.failure_class, d.confidence, next.status = 'AC', 1 / min(c.probability), d.rule
+        from runs r
+        join solves s on s.run_id = r.id
+        join problems p on p.hash = s.problem_hash and not p.only_samples
+        join choices c on c.solve_id = s.id
+        join diagnoses d on d.solve_id = s.id and d.round = c.round and d.critic = c.sole_critic
+        join attempts next on next.solve_id = s.id and next.round = c.round + 1
+        join calls k on k.solve_id = s.id and k.round = next.round and k.role = 'generator' and k.state = 'done'
+        where r.generator = ? and r.feedback = ? and r.prompt_version = ?
+        group by coalesce(k.shared_from, k.id), d.critic
+    """
+    return [Outcome(*row) for row in db.rows(sql, [generator, feedback, prompt_version])]
+
+
+def failures_of(db: Database, run: Run) -> list[Task]:
+    """Each distinct program that the loop saw fail, first attempts first."""
+    sql = """
+        select s.problem_hash, a.code from attempts a join solves s on s.id = a.solve_id
+        where s.run_id = ? and a.base_status != 'AC' and (? != 'visible' or exists (
+            select 1 from json_each(a.verdict, '$.tests')
+            where json_extract(value, '$.visible') and json_extract(value, '$.status') != 'AC'))
+        group by s.problem_hash, a.code order by min(a.round), min(s.id)
+    """
+    return [Task(*row) for row in db.rows(sql, [run.id, run.settings.feedback])]

@@ -1,0 +1,162 @@
+"""Runs, their solves, and the studies that group runs."""
+
+import contextlib
+import fcntl
+import json
+import uuid
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from importlib.metadata import version
+from typing import Any, Literal
+
+from upsolve.cache import cache_folder, digest
+from upsolve.db.connection import Database
+from upsolve.errors import InputError, UpsolveError
+from upsolve.prompts.rendering import prompt_version
+from upsolve.trace.settings import SETTINGS_JSON, RunSettings
+
+SolveOutcome = Literal["solved", "unsolved", "unverified", "error"]
+StudyKind = Literal["experiment", "compare", "bench"]
+
+
+@dataclass(frozen=True)
+class Run:
+    id: int
+    uid: str
+    study_id: int | None
+    cell: dict[str, Any]
+    created: str
+    prompt_version: str
+    sandbox: str
+    max_cost: float | None
+    settings: RunSettings
+
+
+@dataclass(frozen=True)
+class Task:
+    """A problem to solve, or with `given_code` a failing program to start from."""
+
+    problem_hash: str
+    given_code: str | None = None
+    planted: str | None = None
+
+
+@dataclass(frozen=True)
+class SolveRow:
+    id: int
+    problem_id: str
+    problem_hash: str
+    given_code: str | None
+    outcome: SolveOutcome | None
+
+    @property
+    def finished(self) -> bool:
+        return self.outcome not in (None, "error")
+
+
+@dataclass(frozen=True)
+class Study:
+    id: int
+    kind: StudyKind
+    name: str
+    plan: dict[str, Any]
+
+
+def now() -> str:
+    return datetime.now(UTC).isoformat(timespec="seconds")
+
+
+def create_run(
+    db: Database,
+    settings: RunSettings,
+    tasks: Sequence[Task],
+    sandbox: str,
+    max_cost: float | None,
+    study_id: int | None = None,
+    cell: dict[str, Any] | None = None,
+) -> Run:
+    row = {
+        "uid": uuid.uuid4().hex,
+        "study_id": study_id,
+        "cell": cell and json.dumps(cell),
+        "created": now(),
+        "upsolve_version": version("upsolve"),
+        "prompt_version": prompt_version(),
+        "source": settings.source,
+        "generator": settings.generator and settings.generator.label,
+        "feedback": settings.feedback,
+        "sandbox": sandbox,
+        "max_cost": max_cost,
+        "settings": SETTINGS_JSON.dump_json(settings).decode(),
+    }
+    with db.transaction():
+        run_id = db.insert("runs", row)
+        for task in tasks:
+            db.insert("solves", {"run_id": run_id, **vars(task)})
+    return find_run(db, run_id)
+
+
+def find_run(db: Database, run_id: int | None) -> Run:
+    """The latest if no id is given."""
+    ((latest,),) = db.rows("select max(id) from runs")
+    if latest is None:
+        raise InputError(f"{db.path}: holds no run yet")
+    wanted = latest if run_id is None else run_id
+    rows = db.records("select * from runs where id = ?", [wanted]) if 0 < wanted <= latest else []
+    if not rows:
+        raise InputError(f"{db.path}: no run {wanted}; the latest is {latest}")
+    fields = {name: rows[0][name] for name in Run.__dataclass_fields__}
+    fields |= {"cell": json.loads(fields["cell"] or "{}"), "settings": SETTINGS_JSON.validate_json(fields["settings"])}
+    return Run(**fields)
+
+
+def runs_of(db: Database, study_id: int) -> list[Run]:
+    return [find_run(db, run_id) for (run_id,) in db.rows("select id from runs where study_id = ? order by id", [study_id])]
+
+
+def solves_of(db: Database, run: Run) -> list[SolveRow]:
+    sql = """select s.id, p.id, s.problem_hash, s.given_code, s.outcome
+             from solves s join problems p on p.hash = s.problem_hash where s.run_id = ? order by s.id"""
+    return [SolveRow(*row) for row in db.rows(sql, [run.id])]
+
+
+def end_solve(db: Database, solve: SolveRow, outcome: SolveOutcome, error: str | None = None) -> None:
+    db.update("solves", solve.id, {"outcome": outcome, "error": error})
+
+
+def set_max_cost(db: Database, runs: Sequence[Run], max_cost: float) -> None:
+    for run in runs:
+        db.update("runs", run.id, {"max_cost": max_cost})
+
+
+def spent_on(db: Database, runs: Sequence[Run]) -> float:
+    sql = """select total(c.cost) from calls c join solves s on s.id = c.solve_id
+             where s.run_id = ? and c.shared_from is null"""
+    return float(sum(db.rows(sql, [run.id])[0][0] for run in runs))
+
+
+def create_study(db: Database, kind: StudyKind, name: str, fingerprint: str, plan: dict[str, Any]) -> int:
+    row = {"kind": kind, "name": name, "fingerprint": fingerprint, "created": now(), "plan": json.dumps(plan)}
+    return db.insert("studies", row)
+
+
+def study_with(db: Database, fingerprint: str) -> int | None:
+    found: int | None = db.rows("select max(id) from studies where fingerprint = ?", [fingerprint])[0][0]
+    return found
+
+
+def find_study(db: Database, study_id: int) -> Study:
+    ((kind, name, plan),) = db.rows("select kind, name, plan from studies where id = ?", [study_id])
+    return Study(study_id, kind, name, json.loads(plan))
+
+
+@contextlib.contextmanager
+def claimed(db: Database, run: Run) -> Iterator[None]:
+    """Two processes on one run would each pay for every call. The system frees the lock when we die."""
+    with (cache_folder("locks") / digest(str(db.path.resolve()), run.uid)[:32]).open("w") as file:
+        try:
+            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise UpsolveError(f"run {run.id} is being worked on by another process") from None
+        yield

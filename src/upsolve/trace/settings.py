@@ -1,0 +1,39 @@
+"""Everything that decides what a run does, stored with it so that it can go on or be replayed."""
+
+from dataclasses import dataclass
+
+from pydantic import TypeAdapter
+
+from upsolve.calibration.recalibration import Calibration
+from upsolve.critic import evidence
+from upsolve.critic.ensemble import EnsembleSettings
+from upsolve.judge.disclosure import FeedbackMode
+from upsolve.models.model import ModelSpec
+
+
+@dataclass(frozen=True)
+class RunSettings:
+    source: str
+    generator: ModelSpec | None
+    model_critics: tuple[ModelSpec, ...] = ()
+    evidence_critic: bool = False
+    rounds: int = 3
+    strategy: str = "repair"
+    stateless: bool = False
+    feedback: FeedbackMode = "judge"
+    language: str = "python"
+    seed: int = 0
+    sanitize: bool = False
+    ensemble: EnsembleSettings = EnsembleSettings()
+    calibration: Calibration = Calibration()
+
+    @property
+    def models(self) -> list[ModelSpec]:
+        return [self.generator, *self.model_critics] if self.generator else [*self.model_critics]
+
+    @property
+    def critic_names(self) -> list[str]:
+        return [evidence.NAME] * self.evidence_critic + [model.label for model in self.model_critics]
+
+
+SETTINGS_JSON = TypeAdapter(RunSettings)
