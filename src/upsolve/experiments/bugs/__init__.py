@@ -1,0 +1,1 @@
+"""Planting single bugs of known class and line in reference solutions."""
