@@ -1,6 +1,6 @@
 """Compare CPU engines on the fallback model: the same repair-sized prompt, greedy, 96 new tokens.
 
-    uv run --with torch --with transformers --with ctranslate2 benchmarks/engines.py
+uv run --with torch --with transformers --with ctranslate2 benchmarks/engines.py
 """
 
 import os

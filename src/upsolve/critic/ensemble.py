@@ -46,7 +46,9 @@ class Ensemble:
     def advise(self, case: Case, chance: random.Random) -> Choice:
         names = [critic.name for critic in self.cheapest_first]
         settings = self.settings
-        return choose(settings.policy, names, lambda some: self.ask(case, some), settings.threshold, settings.explore, chance)
+        return choose(
+            settings.policy, names, lambda some: self.ask(case, some), settings.threshold, settings.explore, chance
+        )
 
     def ask(self, case: Case, names: Sequence[str]) -> list[Opinion]:
         answers = {name: self.minutes.recorded_answer(case.round, name) for name in names}
@@ -60,7 +62,9 @@ class Ensemble:
             try:
                 answer = future.result(max(0.0, due - time.monotonic()))
             except TimeoutError:
-                answer = Answer(Abstention("timeout", f"no answer in {self.settings.deadline:g} s"), None, self.settings.deadline)
+                answer = Answer(
+                    Abstention("timeout", f"no answer in {self.settings.deadline:g} s"), None, self.settings.deadline
+                )
             self.minutes.record_answer(case.round, name, answer)
             answers[name] = answer
         return [

@@ -81,7 +81,9 @@ class ModelCritic:
         for sample in range(TRIES):
             try:
                 request = Request(fitted(self.model, case.history, compose), schema=SCHEMA)
-                reply = self.journal.ask(self.model, request, round=case.round, role=f"critic {self.name}", sample=sample)
+                reply = self.journal.ask(
+                    self.model, request, round=case.round, role=f"critic {self.name}", sample=sample
+                )
             except ProviderError as error:
                 return Abstention("outage", str(error))
             try:

@@ -42,7 +42,11 @@ def choose(
 ) -> Choice:
     if policy == "cascade":
         asked = next(
-            (n for n in range(1, len(cheapest_first)) if any(o.calibrated >= threshold for o in ask(cheapest_first[:n]))),
+            (
+                n
+                for n in range(1, len(cheapest_first))
+                if any(o.calibrated >= threshold for o in ask(cheapest_first[:n]))
+            ),
             len(cheapest_first),
         )
     else:

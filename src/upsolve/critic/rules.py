@@ -28,24 +28,37 @@ def does_not_compile(c: Clues) -> Finding | None:
     if c.failure.status != "CE":
         return None
     message = next((line for line in c.error.split("\n") if re.search(r"error|Error", line)), c.last_error_line)
-    return Finding("syntax", f"The code does not compile: {message[:200]}", "Write the whole code again, short and valid.", c.reported_lines())
+    return Finding(
+        "syntax",
+        f"The code does not compile: {message[:200]}",
+        "Write the whole code again, short and valid.",
+        c.reported_lines(),
+    )
 
 
 def wrong_signature(c: Clues) -> Finding | None:
     name = c.brief.entry_point
     if not name or not re.search(rf"does not define|{re.escape(name)}\(\) (takes|missing|got)", c.error):
         return None
-    return Finding("interface", f"The tests cannot call `{name}`: {c.last_error_line}", f"Define `{name}` with exactly the parameters that the problem uses.")
+    return Finding(
+        "interface",
+        f"The tests cannot call `{name}`: {c.last_error_line}",
+        f"Define `{name}` with exactly the parameters that the problem uses.",
+    )
 
 
 def undefined_name(c: Clues) -> Finding | None:
-    if c.failure.error_type in ("NameError", "UnboundLocalError") and (quoted := re.search(r"'(\w+)'", c.last_error_line)):
+    if c.failure.error_type in ("NameError", "UnboundLocalError") and (
+        quoted := re.search(r"'(\w+)'", c.last_error_line)
+    ):
         name, lines = quoted[1], c.reported_lines()
     elif c.failure.status == "RE" and not c.error and (found := c.undefined_names()):
         name, lines = found[0][0], (found[0][1],)
     else:
         return None
-    fix = f"Add `import {name}`." if name in sys.stdlib_module_names else f"Define or import `{name}` before it is used."
+    fix = (
+        f"Add `import {name}`." if name in sys.stdlib_module_names else f"Define or import `{name}` before it is used."
+    )
     return Finding("syntax", f"`{name}` is used but not defined.", fix, lines)
 
 
@@ -54,46 +67,90 @@ def sanitizer_finding(c: Clues) -> Finding | None:
         return None
     said = report.partition("\n")[0][:200]
     if re.search(r"integer overflow|shift", report):
-        return Finding("overflow", f"An integer overflows: {said}", "Use 64-bit integers, and reduce before multiplying.", c.reported_lines())
-    return Finding("off-by-one", f"The program has undefined behaviour: {said}", "Check the array sizes, indices and divisors on that line.", c.reported_lines())
+        return Finding(
+            "overflow",
+            f"An integer overflows: {said}",
+            "Use 64-bit integers, and reduce before multiplying.",
+            c.reported_lines(),
+        )
+    return Finding(
+        "off-by-one",
+        f"The program has undefined behaviour: {said}",
+        "Check the array sizes, indices and divisors on that line.",
+        c.reported_lines(),
+    )
 
 
 def endless_recursion(c: Clues) -> Finding | None:
     if c.failure.cause != "stack-overflow":
         return None
-    return Finding("edge-case", "The recursion does not reach a base case, or goes too deep.", "Add the missing base case, or use a loop.", c.reported_lines())
+    return Finding(
+        "edge-case",
+        "The recursion does not reach a base case, or goes too deep.",
+        "Add the missing base case, or use a loop.",
+        c.reported_lines(),
+    )
 
 
 def crash_on_trivial_input(c: Clues) -> Finding | None:
     if c.failure.status != "RE" or not c.input_is_trivial:
         return None
-    return Finding("edge-case", f"The code crashes on an empty or minimal input: {c.last_error_line}", "Handle that input before the general case.", c.reported_lines())
+    return Finding(
+        "edge-case",
+        f"The code crashes on an empty or minimal input: {c.last_error_line}",
+        "Handle that input before the general case.",
+        c.reported_lines(),
+    )
 
 
 def index_out_of_range(c: Clues) -> Finding | None:
-    if not re.search(r"IndexError|OutOfBounds|out_of_range|index out of bounds|SIGSEGV", f"{c.failure.error_type} {c.error}"):
+    if not re.search(
+        r"IndexError|OutOfBounds|out_of_range|index out of bounds|SIGSEGV", f"{c.failure.error_type} {c.error}"
+    ):
         return None
     lines = (*c.reported_lines()[:1], *c.lines_like(*_BOUNDS))
-    return Finding("off-by-one", "An index goes past the end of a sequence.", "Check the loop bounds and every index such as i + 1.", lines)
+    return Finding(
+        "off-by-one",
+        "An index goes past the end of a sequence.",
+        "Check the loop bounds and every index such as i + 1.",
+        lines,
+    )
 
 
 def misread_input(c: Clues) -> Finding | None:
-    if c.brief.entry_point or not re.search(r"EOFError|invalid literal|values to unpack|NoSuchElement|InputMismatch", c.error):
+    if c.brief.entry_point or not re.search(
+        r"EOFError|invalid literal|values to unpack|NoSuchElement|InputMismatch", c.error
+    ):
         return None
-    return Finding("io-format", f"The input is not read as the statement lays it out: {c.last_error_line}", "Read exactly the lines and numbers of the input format.", c.reported_lines())
+    return Finding(
+        "io-format",
+        f"The input is not read as the statement lays it out: {c.last_error_line}",
+        "Read exactly the lines and numbers of the input format.",
+        c.reported_lines(),
+    )
 
 
 def wrong_operand_type(c: Clues) -> Finding | None:
     if c.failure.error_type not in ("TypeError", "AttributeError"):
         return None
-    return Finding("other", f"A value has another type than the code assumes: {c.last_error_line}", "Check the types of the arguments in the example, and convert them.", c.reported_lines())
+    return Finding(
+        "other",
+        f"A value has another type than the code assumes: {c.last_error_line}",
+        "Check the types of the arguments in the example, and convert them.",
+        c.reported_lines(),
+    )
 
 
 def crash(c: Clues) -> Finding | None:
     if c.failure.status != "RE":
         return None
     said = c.last_error_line or c.failure.cause or "no details are shown"
-    return Finding("edge-case", f"The code crashes on an input that it does not expect: {said}", "Guard against empty input, zero divisors and missing keys.", c.reported_lines() or c.lines_like(r"\w\[", r"[/%]"))
+    return Finding(
+        "edge-case",
+        f"The code crashes on an input that it does not expect: {said}",
+        "Guard against empty input, zero divisors and missing keys.",
+        c.reported_lines() or c.lines_like(r"\w\[", r"[/%]"),
+    )
 
 
 def stuck_loop(c: Clues) -> Finding | None:
@@ -102,36 +159,65 @@ def stuck_loop(c: Clues) -> Finding | None:
     small = c.failure.input is not None and len(c.failure.input) < 60 and not re.search(r"\d{5}", c.failure.input)
     if not (lines := c.stuck_loops() or (c.lines_like(r"\bwhile\b") if small else ())):
         return None
-    return Finding("wrong-algorithm", "A loop never ends.", "Make every pass of the loop move its condition towards false.", lines)
+    return Finding(
+        "wrong-algorithm", "A loop never ends.", "Make every pass of the loop move its condition towards false.", lines
+    )
 
 
 def too_slow(c: Clues) -> Finding | None:
     if c.failure.status != "TLE":
         return None
-    return Finding("complexity", "The algorithm is too slow for the largest inputs.", "Remove a nested loop or repeated work, with sorting, a set, a formula or memoisation.", c.lines_like(r"\b(for|while)\b")[::-1])
+    return Finding(
+        "complexity",
+        "The algorithm is too slow for the largest inputs.",
+        "Remove a nested loop or repeated work, with sorting, a set, a formula or memoisation.",
+        c.lines_like(r"\b(for|while)\b")[::-1],
+    )
 
 
 def too_much_memory(c: Clues) -> Finding | None:
     if c.failure.status != "MLE":
         return None
-    return Finding("memory", "The code keeps too much in memory.", "Keep only the values that the next step needs.", c.lines_like(r"\] ?\*|append|push_back|new |vector"))
+    return Finding(
+        "memory",
+        "The code keeps too much in memory.",
+        "Keep only the values that the next step needs.",
+        c.lines_like(r"\] ?\*|append|push_back|new |vector"),
+    )
 
 
 def no_result(c: Clues) -> Finding | None:
     if c.brief.entry_point and c.failure.actual == "None":
         how = "prints its result instead of returning it" if c.failure.printed else "ends without returning a value"
-        return Finding("interface", f"The function {how}.", "Return the result on every path.", c.lines_like(*_RESULTS)[::-1])
+        return Finding(
+            "interface", f"The function {how}.", "Return the result on every path.", c.lines_like(*_RESULTS)[::-1]
+        )
     if not c.brief.entry_point and c.failure.actual is not None and not c.failure.actual.strip():
-        return Finding("io-format", "The program prints nothing.", "Read the input, call the solution and print its result.", c.lines_like(*_RESULTS))
+        return Finding(
+            "io-format",
+            "The program prints nothing.",
+            "Read the input, call the solution and print its result.",
+            c.lines_like(*_RESULTS),
+        )
     return None
 
 
 def wrong_result_type(c: Clues) -> Finding | None:
     numbers = _is_number(c.actual) and _is_number(c.expected)
-    if not (c.brief.entry_point and c.comparable) or type(c.actual) is type(c.expected) or numbers or c.expected is None:
+    if (
+        not (c.brief.entry_point and c.comparable)
+        or type(c.actual) is type(c.expected)
+        or numbers
+        or c.expected is None
+    ):
         return None
     wanted, got = type(c.expected).__name__, type(c.actual).__name__
-    return Finding("interface", f"The function returns a {got} where a {wanted} is expected.", f"Return a {wanted}.", c.lines_like(*_RESULTS)[::-1])
+    return Finding(
+        "interface",
+        f"The function returns a {got} where a {wanted} is expected.",
+        f"Return a {wanted}.",
+        c.lines_like(*_RESULTS)[::-1],
+    )
 
 
 def wrong_spelling(c: Clues) -> Finding | None:
@@ -140,7 +226,12 @@ def wrong_spelling(c: Clues) -> Finding | None:
 
     if not c.comparable or letters(c.failure.actual) != letters(c.failure.expected):
         return None
-    return Finding("io-format", "The result differs only in letter case, spaces or separators.", "Format the result exactly as in the example.", c.lines_like(r"join|split|lower|upper|strip", *_RESULTS))
+    return Finding(
+        "io-format",
+        "The result differs only in letter case, spaces or separators.",
+        "Format the result exactly as in the example.",
+        c.lines_like(r"join|split|lower|upper|strip", *_RESULTS),
+    )
 
 
 def imprecise(c: Clues) -> Finding | None:
@@ -149,26 +240,46 @@ def imprecise(c: Clues) -> Finding | None:
     truncated = c.actual == math.floor(c.expected) or c.expected == math.floor(c.actual)
     if not truncated and not math.isclose(c.actual, c.expected, rel_tol=0.01):
         return None
-    return Finding("precision", "The result is close, but divided or rounded differently.", "Check integer against true division, and round as the problem says.", c.lines_like(r"/|round|int\(|floor|ceil"))
+    return Finding(
+        "precision",
+        "The result is close, but divided or rounded differently.",
+        "Check integer against true division, and round as the problem says.",
+        c.lines_like(r"/|round|int\(|floor|ceil"),
+    )
 
 
 def wrapped_around(c: Clues) -> Finding | None:
     if not _numbers(c) or not ((abs(c.expected) >= 2**31 > abs(c.actual)) or c.actual < -(2**24) < 0 <= c.expected):
         return None
-    return Finding("overflow", "The result looks like an integer that overflowed.", "Use 64-bit integers for every intermediate value.", c.lines_like(r"\*", r"\+=", r"\bint\b"))
+    return Finding(
+        "overflow",
+        "The result looks like an integer that overflowed.",
+        "Use 64-bit integers for every intermediate value.",
+        c.lines_like(r"\*", r"\+=", r"\bint\b"),
+    )
 
 
 def wrong_on_trivial_input(c: Clues) -> Finding | None:
     if not (c.comparable and c.feedback.visible_passed and c.input_is_trivial):
         return None
-    return Finding("edge-case", "Other examples pass, but an empty or minimal input is handled wrongly.", "Handle that input before the general case.", c.lines_like(*_CONDITIONS))
+    return Finding(
+        "edge-case",
+        "Other examples pass, but an empty or minimal input is handled wrongly.",
+        "Handle that input before the general case.",
+        c.lines_like(*_CONDITIONS),
+    )
 
 
 def off_by_one_value(c: Clues) -> Finding | None:
     if not _numbers(c) or abs(c.actual - c.expected) != 1:
         return None
     side = "large" if c.actual > c.expected else "small"
-    return Finding("off-by-one", f"The result is too {side} by exactly one.", "Check the starting value, the loop bounds and < against <=.", c.lines_like(*_BOUNDS, r"= ?[01]\b"))
+    return Finding(
+        "off-by-one",
+        f"The result is too {side} by exactly one.",
+        "Check the starting value, the loop bounds and < against <=.",
+        c.lines_like(*_BOUNDS, r"= ?[01]\b"),
+    )
 
 
 def one_item_off(c: Clues) -> Finding | None:
@@ -179,29 +290,54 @@ def one_item_off(c: Clues) -> Finding | None:
         return None
     fault = "has one item too many" if longer is c.actual else "lacks one item"
     end = "end" if shorter == longer[:-1] else "start"
-    return Finding("off-by-one", f"The result {fault} at the {end}.", "Check where the loop or slice starts and stops.", c.lines_like(*_BOUNDS))
+    return Finding(
+        "off-by-one",
+        f"The result {fault} at the {end}.",
+        "Check where the loop or slice starts and stops.",
+        c.lines_like(*_BOUNDS),
+    )
 
 
 def wrong_order(c: Clues) -> Finding | None:
     if not _sequences(c) or sorted(map(repr, c.actual)) != sorted(map(repr, c.expected)):
         return None
-    return Finding("misread-statement", "The result has the right items in the wrong order.", "Order the result as the problem says.", c.lines_like(r"sort|revers|\[::-1\]|\bset\(", *_RESULTS))
+    return Finding(
+        "misread-statement",
+        "The result has the right items in the wrong order.",
+        "Order the result as the problem says.",
+        c.lines_like(r"sort|revers|\[::-1\]|\bset\(", *_RESULTS),
+    )
 
 
 def opposite_answer(c: Clues) -> Finding | None:
     if not (c.comparable and isinstance(c.expected, bool)):
         return None
-    return Finding("wrong-algorithm", f"A condition is wrong: this input should give {c.expected}.", "Follow this input through each condition, and correct the one that differs from the problem.", c.lines_like(*_CONDITIONS))
+    return Finding(
+        "wrong-algorithm",
+        f"A condition is wrong: this input should give {c.expected}.",
+        "Follow this input through each condition, and correct the one that differs from the problem.",
+        c.lines_like(*_CONDITIONS),
+    )
 
 
 def hidden_case(c: Clues) -> Finding | None:
     if c.failure.input is not None or not c.feedback.visible_passed:
         return None
-    return Finding("edge-case", "The examples pass, so a case that they do not cover is handled wrongly.", "Read the problem again for empty input, negative numbers, duplicates and boundaries.", c.lines_like(*_CONDITIONS))
+    return Finding(
+        "edge-case",
+        "The examples pass, so a case that they do not cover is handled wrongly.",
+        "Read the problem again for empty input, negative numbers, duplicates and boundaries.",
+        c.lines_like(*_CONDITIONS),
+    )
 
 
 def wrong_result(c: Clues) -> Finding:
-    return Finding("wrong-algorithm", "The code computes something other than what the problem asks for.", "Work through the example by hand, then write those steps.", c.lines_like(*_ARITHMETIC))
+    return Finding(
+        "wrong-algorithm",
+        "The code computes something other than what the problem asks for.",
+        "Work through the example by hand, then write those steps.",
+        c.lines_like(*_ARITHMETIC),
+    )
 
 
 def _is_number(value: Any) -> bool:

@@ -22,7 +22,9 @@ class Database:
         if self.path.is_dir():
             raise InputError(f"{self.path}: is a folder, not a trace file")
         if not self.path.exists() and not (create and self.path.parent.is_dir()):
-            hint = f"the folder {self.path.parent} does not exist" if create else "run `upsolve solve` first, or pass --db"
+            hint = (
+                f"the folder {self.path.parent} does not exist" if create else "run `upsolve solve` first, or pass --db"
+            )
             raise InputError(f"{self.path}: no such trace; {hint}")
         self._lock = threading.RLock()
         with self._explained():
@@ -37,7 +39,9 @@ class Database:
 
     def _prepare(self, create: bool) -> None:
         """Nothing is written until the file is known to be ours or empty."""
-        ((owner, tables),) = self.rows("select application_id, (select count(*) from sqlite_master) from pragma_application_id")
+        ((owner, tables),) = self.rows(
+            "select application_id, (select count(*) from sqlite_master) from pragma_application_id"
+        )
         if owner != APPLICATION_ID and (owner or tables or not create):
             raise InputError(f"{self.path}: not an Upsolve trace, so it was left alone; pass another --db")
         db = sqlite_utils.Database(self._connection, execute_plugins=False)
@@ -67,6 +71,16 @@ class Database:
                 self._connection.rollback()
                 raise
 
+    @contextlib.contextmanager
+    def snapshot(self) -> Iterator[None]:
+        """Reads within it see one state of a trace that another process may be adding to."""
+        with self._lock:
+            self.rows("begin")
+            try:
+                yield
+            finally:
+                self._connection.rollback()
+
     def rows(self, sql: str, parameters: Sequence[Any] = ()) -> list[Any]:
         """Tuples: the cheapest form, for queries that return many."""
         with self._lock, self._explained():
@@ -95,7 +109,9 @@ class Database:
         except sqlite3.Error as error:
             code = getattr(error, "sqlite_errorcode", 0) & 0xFF
             if code == sqlite3.SQLITE_NOTADB:
-                raise InputError(f"{self.path}: not a SQLite database, so it was left alone; pass another --db") from None
+                raise InputError(
+                    f"{self.path}: not a SQLite database, so it was left alone; pass another --db"
+                ) from None
             kept = "What is recorded is safe"
             advice = {
                 sqlite3.SQLITE_BUSY: f"locked by another program for {LOCK_WAIT_SECONDS:g} s. {kept}; close that program",
@@ -103,7 +119,9 @@ class Database:
                 sqlite3.SQLITE_IOERR: f"could not be written, perhaps because the disk is full. {kept}; free some space",
             }
             if code in advice:
-                raise TraceError(f"{self.path}: {advice[code]}, then run the command again or `upsolve resume`") from None
+                raise TraceError(
+                    f"{self.path}: {advice[code]}, then run the command again or `upsolve resume`"
+                ) from None
             raise TraceError(f"{self.path}: {error}") from None
 
     def close(self) -> None:

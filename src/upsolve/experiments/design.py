@@ -11,8 +11,8 @@ from upsolve.critic.policies import Policy
 from upsolve.errors import InputError
 from upsolve.judge.disclosure import FeedbackMode
 from upsolve.models.catalog import resolve_model
-from upsolve.runs.planning import NO_CRITIC, check_loop, with_critics
-from upsolve.trace.settings import RunSettings
+from upsolve.runs.planning import check_loop, with_critics
+from upsolve.trace.settings import NO_CRITIC, RunSettings
 
 MOST_RUNS = 2000
 
@@ -49,7 +49,9 @@ class Design(Strict):
             size *= len(levels)
         require(size <= MOST_RUNS, f"the design has {size} runs, above the limit of {MOST_RUNS}")
         require(self.limit is None or self.limit > 0, "limit must be above zero")
-        require((self.max_cost or 0) >= 0 and (self.temperature or 0) >= 0, "max_cost and temperature cannot be negative")
+        require(
+            (self.max_cost or 0) >= 0 and (self.temperature or 0) >= 0, "max_cost and temperature cannot be negative"
+        )
 
 
 @dataclass(frozen=True)
@@ -76,7 +78,12 @@ def cells_of(design: Design, source: str, language: str, config: Config) -> list
     for name in design.generators:
         generator = resolve_model(name, config, design.temperature)
         plain = RunSettings(
-            source, generator, rounds=design.rounds, feedback=design.feedback, language=language, sanitize=design.sanitize
+            source,
+            generator,
+            rounds=design.rounds,
+            feedback=design.feedback,
+            language=language,
+            sanitize=design.sanitize,
         )
         for baseline in dict.fromkeys(design.baselines):
             settings = replace(plain, rounds=int(baseline == "single-round"))
@@ -87,7 +94,12 @@ def cells_of(design: Design, source: str, language: str, config: Config) -> list
             policies = design.policies if len(names) > 1 else design.policies[:1]
             for memory, strategy, policy in itertools.product(design.memory, design.strategies, policies):
                 label = " + ".join(criticised.critic_names) + f" ({policy})" * (len(names) > 1)
-                levels = {"generator": generator.label, "critics": label or NO_CRITIC, "memory": memory, "strategy": strategy}
+                levels = {
+                    "generator": generator.label,
+                    "critics": label or NO_CRITIC,
+                    "memory": memory,
+                    "strategy": strategy,
+                }
                 settings = replace(
                     criticised, stateless=memory == "stateless", strategy=strategy, ensemble=EnsembleSettings(policy)
                 )

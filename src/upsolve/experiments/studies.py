@@ -45,4 +45,12 @@ def open_study(
 def _identity(cell: Cell) -> list[Any]:
     settings = cell.settings
     models = [model.identity for model in settings.models]
-    return [cell.levels, models, settings.rounds, settings.feedback, settings.language, settings.seed, settings.sanitize]
+    return [
+        cell.levels,
+        models,
+        settings.rounds,
+        settings.feedback,
+        settings.language,
+        settings.seed,
+        settings.sanitize,
+    ]

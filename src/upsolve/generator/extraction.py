@@ -63,7 +63,12 @@ def _blocks(text: str) -> list[_Block]:
             if opening := _FENCE.fullmatch(line):
                 before, lines = "\n".join(lines), []
                 # A reply that goes on from a prompt's open fence has only the closing one.
-                if not blocks and not opening["label"] and text.count("```") == 1 and re.search(r"\breturn\b.*\s*\Z", before):
+                if (
+                    not blocks
+                    and not opening["label"]
+                    and text.count("```") == 1
+                    and re.search(r"\breturn\b.*\s*\Z", before)
+                ):
                     return [_Block("", before, closed=True)]
                 continue
         elif line.rstrip().endswith(opening["mark"]) and not _within_docstring(lines, line, text):
@@ -84,8 +89,15 @@ def _function(text: str, blocks: list[_Block], name: str, stub: str) -> str:
     if not blocks:
         found = longest_program(text) if re.search(rf"(?m)^\s*(def|class) {name}\b", text) else None
         blocks = [_Block("", found or text, closed=False)]
-    sources = [textwrap.dedent(b.code) if b.closed else without_cut_off_tail(textwrap.dedent(b.code), name) for b in blocks]
-    named = [index for index, source in enumerate(sources) if re.search(rf"(?m)^(?:(?:def|class) +)?{name}\b *[(:=]", source) and (defines(source, name) or not try_parse(source))]
+    sources = [
+        textwrap.dedent(b.code) if b.closed else without_cut_off_tail(textwrap.dedent(b.code), name) for b in blocks
+    ]
+    named = [
+        index
+        for index, source in enumerate(sources)
+        if re.search(rf"(?m)^(?:(?:def|class) +)?{name}\b *[(:=]", source)
+        and (defines(source, name) or not try_parse(source))
+    ]
     if named:
         finished = [index for index in named if blocks[index].closed or try_parse(sources[index])]
         chosen = (finished or named)[-1]

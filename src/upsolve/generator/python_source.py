@@ -39,7 +39,7 @@ def without_cut_off_tail(source: str, name: str) -> str:
     """Drop an unfinished last statement, if the function was finished before it."""
     lines = source.split("\n")
     starts = [number for number, line in enumerate(lines) if line[:1].strip()]
-    for end in (len(lines), *starts[: -_MOST_TRIES : -1]):
+    for end in (len(lines), *starts[:-_MOST_TRIES:-1]):
         if defines(kept := "\n".join(lines[:end]), name):
             return kept
     return source
@@ -73,7 +73,9 @@ def with_helpers(source: str, other_blocks: list[str]) -> str:
         if tree is None or other is None:
             continue
         for node in reversed(other.body):
-            bound = set().union(*map(_bound_by, ast.walk(tree)), (a.arg for a in ast.walk(tree) if isinstance(a, ast.arg)))
+            bound = set().union(
+                *map(_bound_by, ast.walk(tree)), (a.arg for a in ast.walk(tree) if isinstance(a, ast.arg))
+            )
             if isinstance(node, (*_DEFINITIONS, ast.Assign)) and _bound_by(node) & (names_in(tree) - bound):
                 source = f"{ast.unparse(node)}\n\n{source}"
                 tree = try_parse(source) or tree

@@ -43,7 +43,9 @@ class Feedback:
 def brief_of(problem: Problem, language: str) -> Brief:
     if isinstance(problem, FunctionProblem):
         stub = problem.prompt if f"def {problem.entry_point}" in problem.prompt else ""
-        return Brief(problem.id, problem.statement, problem.limits, language, problem.entry_point, stub, problem.prelude)
+        return Brief(
+            problem.id, problem.statement, problem.limits, language, problem.entry_point, stub, problem.prelude
+        )
     visible = [test for test in problem.tests if test.visible and not problem.interactive]
     samples = [
         (clean_contents(test.input).decode(errors="replace"), clean_contents(test.answer).decode(errors="replace"))

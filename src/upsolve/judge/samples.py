@@ -23,7 +23,7 @@ class Sample:
     program: Program
 
 
-def read_samples(path: Path, problems: Index, language: Callable[[str | None], str]) -> Iterator[Sample]:
+def read_samples(path: Path, problems: Index[Problem], language: Callable[[str | None], str]) -> Iterator[Sample]:
     """`language` turns a record's "language" field, which may be absent, into a known name."""
     for record in read_records(path):
         identifier = record.name("task_id")

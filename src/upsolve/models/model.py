@@ -27,7 +27,9 @@ class ModelSpec:
     def identity(self) -> str:
         """What can change a reply. A new price or timeout cannot."""
         alias = self.alias
-        return repr((alias.model, alias.api_base, alias.weights, alias.reasoning_effort, self.temperature, self.max_tokens))
+        return repr(
+            (alias.model, alias.api_base, alias.weights, alias.reasoning_effort, self.temperature, self.max_tokens)
+        )
 
     @property
     def label(self) -> str:

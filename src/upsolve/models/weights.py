@@ -29,6 +29,19 @@ def choose_weights() -> tuple[str, str | None]:
     return PREFERRED, None
 
 
+def weights_at_hand() -> str | None:
+    from huggingface_hub import try_to_load_from_cache
+
+    repository, _, file = PREFERRED.rpartition("/")
+    if isinstance(try_to_load_from_cache(repository, file), str):
+        return PREFERRED
+    return f"{FALLBACK} (the fallback)" if _converted(FALLBACK).exists() else None
+
+
+def _converted(repository: str) -> Path:
+    return cache_folder("models") / f"{repository.replace('/', '--')}-q8_0.gguf"
+
+
 def gguf_file(weights: str) -> Path:
     """`weights` is a GGUF file on disk, OWNER/REPO/FILE.gguf on the hub, or a SmolLM2 repository."""
     if (local := Path(weights).expanduser()).is_file():
@@ -38,7 +51,7 @@ def gguf_file(weights: str) -> Path:
         return _download("/".join(parts[:2]), parts[2])
     if len(parts) != 2 or "smollm2" not in weights.lower():
         raise InputError(f"weights {weights!r}: not a file, OWNER/REPO/FILE.gguf or a SmolLM2 repository")
-    target = cache_folder("models") / f"{weights.replace('/', '--')}-q8_0.gguf"
+    target = _converted(weights)
     if not target.exists():
         from upsolve.models.conversion import convert_smollm2
 

@@ -1,14 +1,16 @@
 """Choosing some of a set's problems, and overriding how they are judged."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Literal
+from typing import Generic, Literal, TypeVar
 
 from upsolve.errors import InputError
 from upsolve.problems.problem import JuryProgram, Problem, StdinProblem
 from upsolve.text import read_bytes
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -21,6 +23,10 @@ class Selection:
     released_from: str | None = None
     released_to: str | None = None
     max_time_limit: float | None = None
+
+    @property
+    def narrows(self) -> bool:
+        return any(getattr(self, name) not in (None, ()) for name in Selection.__dataclass_fields__)
 
     def admits(self, problem: Problem) -> bool:
         """A problem with no rating or date does not pass a filter on it."""
@@ -35,24 +41,23 @@ class Selection:
         )
 
 
-class Index:
-    """Problems by id, where `mbpp/11` and plain `11` both find Mbpp/11."""
+class Index(Generic[T]):
+    """Things by problem id, where `mbpp/11` and plain `11` both find Mbpp/11."""
 
-    def __init__(self, problems: Iterable[Problem]) -> None:
-        self._exact = {problem.id: problem for problem in problems}
-        self._loose: dict[str, list[Problem]] = {}
-        for problem in self._exact.values():
-            for spelling in _spellings(problem.id):
-                self._loose.setdefault(spelling, []).append(problem)
+    def __init__(self, by_id: Mapping[str, T]) -> None:
+        self._by_id = by_id
+        self._ids: dict[str, list[str]] = {}
+        for identifier in by_id:
+            for spelling in _spellings(identifier):
+                self._ids.setdefault(spelling, []).append(identifier)
 
-    def find(self, identifier: str) -> Problem:
-        matches = [self._exact[identifier]] if identifier in self._exact else self._loose.get(identifier.lower(), [])
+    def find(self, identifier: str) -> T:
+        matches = [identifier] if identifier in self._by_id else self._ids.get(identifier.strip().lower(), [])
         if len(matches) > 1:
-            raise InputError(f"{identifier} could be {' or '.join(problem.id for problem in matches[:3])}")
+            raise InputError(f"{identifier} could be {' or '.join(matches[:3])}")
         if not matches:
-            example = f"; its ids look like {next(iter(self._exact))}" if self._exact else ""
-            raise InputError(f"the set has no problem {identifier}{example}")
-        return matches[0]
+            raise InputError(f"there is no problem {identifier}; ids here look like {next(iter(self._by_id), '?')}")
+        return self._by_id[matches[0]]
 
 
 def _spellings(identifier: str) -> set[str]:
@@ -71,7 +76,9 @@ def select(problems: Iterable[Problem], selection: Selection) -> list[Problem]:
         if keep:
             kept.append(problem)
     if wanted:
-        named = {problem.id: problem for problem in map(Index(kept).find, selection.ids)}
+        named = {
+            problem.id: problem for problem in map(Index({problem.id: problem for problem in kept}).find, selection.ids)
+        }
         kept = list(filter(selection.admits, named.values()))[: selection.limit]
     if not kept:
         raise InputError("no problem passes the filters")
@@ -80,7 +87,10 @@ def select(problems: Iterable[Problem], selection: Selection) -> list[Problem]:
 
 def override(problem: Problem, seconds: float | None, memory_mb: int | None, checker: str | None) -> Problem:
     limits = replace(
-        problem.limits, seconds=seconds or problem.limits.seconds, memory_mb=memory_mb or problem.limits.memory_mb, fixed=bool(seconds)
+        problem.limits,
+        seconds=seconds or problem.limits.seconds,
+        memory_mb=memory_mb or problem.limits.memory_mb,
+        fixed=bool(seconds),
     )
     problem = replace(problem, limits=limits)
     if checker is None:

@@ -19,9 +19,8 @@ from upsolve.strategies import OFFERED
 from upsolve.trace.outcomes import outcomes_for
 from upsolve.trace.problem_store import store_problem
 from upsolve.trace.runs import Task
-from upsolve.trace.settings import RunSettings
+from upsolve.trace.settings import NO_CRITIC, RunSettings
 
-NO_CRITIC = "none"
 MOST_ROUNDS = 100
 
 log = logging.getLogger(__name__)

@@ -23,7 +23,10 @@ class Replay:
 
 def replay_run(db: Database, run: Run, config: Config, workers: int | None) -> Replay:
     workers = workers or usable_cores()
-    with ThreadPoolExecutor(workers) as pool, LocalJudge(config, workers=workers, sanitize=run.settings.sanitize) as judge:
+    with (
+        ThreadPoolExecutor(workers) as pool,
+        LocalJudge(config, workers=workers, sanitize=run.settings.sanitize) as judge,
+    ):
 
         def replay_solve(solve: SolveRow) -> tuple[int, list[Difference]]:
             problem = load_problem(db, solve.problem_hash)

@@ -120,7 +120,9 @@ class _Shift:
             tell(f"not counted: {error}")
             self.outages += isinstance(error, NoReply)
             if self.outages >= _OUTAGES_BEFORE_STOPPING:
-                raise ProviderError(f"{error}\nStopped after {self.outages} such failures in a row; `upsolve resume` goes on.") from None
+                raise ProviderError(
+                    f"{error}\nStopped after {self.outages} such failures in a row; `upsolve resume` goes on."
+                ) from None
             return
         self.outages = 0
         outcome: SolveOutcome = "unsolved"

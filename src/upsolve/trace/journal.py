@@ -125,7 +125,9 @@ class SolveJournal:
             if row["abstention"]:
                 return Answer(Abstention(row["abstention"], row["abstention_detail"]), None, row["seconds"])
             row["suspect_lines"] = tuple(json.loads(row["suspect_lines"]))
-            return Answer(Diagnosis(*(row[name] for name in Diagnosis.__dataclass_fields__)), row["calibrated"], row["seconds"])
+            return Answer(
+                Diagnosis(*(row[name] for name in Diagnosis.__dataclass_fields__)), row["calibrated"], row["seconds"]
+            )
         return None
 
     def record_answer(self, round: int, critic: str, answer: Answer) -> None:
@@ -152,7 +154,9 @@ class SolveJournal:
 
 
 def attempts_of(db: Database, solve_id: int) -> list[Attempt]:
-    rows = db.rows("select round, code, language, verdict, repeat from attempts where solve_id = ? order by round", [solve_id])
+    rows = db.rows(
+        "select round, code, language, verdict, repeat from attempts where solve_id = ? order by round", [solve_id]
+    )
     return [
         Attempt(round, Program(code, language), VERDICT_JSON.validate_python(json.loads(verdict)), repeat)
         for round, code, language, verdict, repeat in rows

@@ -5,7 +5,7 @@ import fcntl
 import json
 import uuid
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from importlib.metadata import version
 from typing import Any, Literal
@@ -111,8 +111,17 @@ def find_run(db: Database, run_id: int | None) -> Run:
     return Run(**fields)
 
 
+def latest_run_outside(db: Database, kinds: Sequence[StudyKind]) -> int | None:
+    sql = """select max(r.id) from runs r left join studies t on t.id = r.study_id
+             where coalesce(t.kind, '') not in (select value from json_each(?))"""
+    found: int | None = db.rows(sql, [json.dumps(kinds)])[0][0]
+    return found
+
+
 def runs_of(db: Database, study_id: int) -> list[Run]:
-    return [find_run(db, run_id) for (run_id,) in db.rows("select id from runs where study_id = ? order by id", [study_id])]
+    return [
+        find_run(db, run_id) for (run_id,) in db.rows("select id from runs where study_id = ? order by id", [study_id])
+    ]
 
 
 def solves_of(db: Database, run: Run) -> list[SolveRow]:
@@ -125,9 +134,10 @@ def end_solve(db: Database, solve: SolveRow, outcome: SolveOutcome, error: str |
     db.update("solves", solve.id, {"outcome": outcome, "error": error})
 
 
-def set_max_cost(db: Database, runs: Sequence[Run], max_cost: float) -> None:
+def set_max_cost(db: Database, runs: Sequence[Run], max_cost: float) -> list[Run]:
     for run in runs:
         db.update("runs", run.id, {"max_cost": max_cost})
+    return [replace(run, max_cost=max_cost) for run in runs]
 
 
 def spent_on(db: Database, runs: Sequence[Run]) -> float:

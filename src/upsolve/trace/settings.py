@@ -10,6 +10,8 @@ from upsolve.critic.ensemble import EnsembleSettings
 from upsolve.judge.disclosure import FeedbackMode
 from upsolve.models.model import ModelSpec
 
+NO_CRITIC = "none"
+
 
 @dataclass(frozen=True)
 class RunSettings:

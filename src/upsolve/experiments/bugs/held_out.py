@@ -12,11 +12,7 @@ _TIDYING_METHODS = {"lower", "upper", "swapcase", "strip", "lstrip", "rstrip", "
 def _printed_result(node: ast.AST) -> Iterator[Edit]:
     """Only the closing return: a print in place of an early one would change the control flow too."""
     for function in node.body if isinstance(node, ast.Module) else ():
-        if (
-            isinstance(function, ast.FunctionDef)
-            and isinstance(last := function.body[-1], ast.Return)
-            and last.value
-        ):
+        if isinstance(function, ast.FunctionDef) and isinstance(last := function.body[-1], ast.Return) and last.value:
             yield last, f"print({ast.unparse(last.value)})"
 
 

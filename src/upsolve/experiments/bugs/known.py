@@ -9,8 +9,8 @@ from upsolve.experiments.bugs.kind import Edit, Kind
 
 _STRICTNESS: dict[type, type] = {ast.Lt: ast.LtE, ast.LtE: ast.Lt, ast.Gt: ast.GtE, ast.GtE: ast.Gt}
 _OPPOSITE: dict[type, type] = {
-    **{ast.Add: ast.Sub, ast.Sub: ast.Add, ast.Mult: ast.Add, ast.And: ast.Or, ast.Or: ast.And},
-    **{ast.Eq: ast.NotEq, ast.NotEq: ast.Eq, ast.Lt: ast.Gt, ast.Gt: ast.Lt},
+    ast.Add: ast.Sub, ast.Sub: ast.Add, ast.Mult: ast.Add, ast.And: ast.Or, ast.Or: ast.And,
+    ast.Eq: ast.NotEq, ast.NotEq: ast.Eq, ast.Lt: ast.Gt, ast.Gt: ast.Lt,
 }
 _DIVISION: dict[type, type] = {ast.Div: ast.FloorDiv, ast.FloorDiv: ast.Div}
 
@@ -29,7 +29,9 @@ def _is_call(node: ast.AST, name: str) -> bool:
 
 def _off_by_one(node: Any) -> Iterator[Edit]:
     yield from _swapped(node, _STRICTNESS)
-    bounds = node.args[:2] if _is_call(node, "range") else [node.lower, node.upper] if isinstance(node, ast.Slice) else []
+    bounds = (
+        node.args[:2] if _is_call(node, "range") else [node.lower, node.upper] if isinstance(node, ast.Slice) else []
+    )
     for bound in filter(None, bounds):
         if isinstance(bound, ast.Constant) and type(bound.value) is int:
             yield bound, str(bound.value + 1)
@@ -77,6 +79,8 @@ KNOWN = (
     ),
     Kind("missed-edge-case", "edge-case", _missed_edge_case, ((r"\bif ?\([^;{}\n]*\) ?return[^;\n]*;", ""),)),
     Kind("overflow", "overflow", _overflow, ((r"\b(?:long long|long|int64_t|ll)\b(?= \w)", "int"),), verdicts=("WA",)),
-    Kind("wrong-division", "precision", lambda node: _swapped(node, _DIVISION), ((r"\bdouble\b", "float"),), ("WA", "RE")),
+    Kind(
+        "wrong-division", "precision", lambda node: _swapped(node, _DIVISION), ((r"\bdouble\b", "float"),), ("WA", "RE")
+    ),
     Kind("slow-algorithm", "complexity", _slow, ((r"\b(\w+) ?\* ?\1 ?<= ?", r"\1 < "),), verdicts=("TLE",)),
 )

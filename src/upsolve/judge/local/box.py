@@ -160,7 +160,9 @@ class Box:
         if failure := fields.pop("failure"):
             raise JudgeError(f"the sandbox could not start the program: {failure}")
         if fields["reason"] == "stalled":
-            raise JudgeError("a test got no verdict in 50 times its limit: the machine is overloaded, or the test hangs")
+            raise JudgeError(
+                "a test got no verdict in 50 times its limit: the machine is overloaded, or the test hangs"
+            )
         return Ending(**fields)
 
     def test_function(

@@ -47,7 +47,9 @@ def build(
         command += ["-I", str(_precompiled_header(box, toolchain, language.header))]
     _write(box.scratch, files)
     _compile(box, command)
-    made = [path for path in box.scratch.iterdir() if path.name not in files and path.is_file() and not path.is_symlink()]
+    made = [
+        path for path in box.scratch.iterdir() if path.name not in files and path.is_file() and not path.is_symlink()
+    ]
     for path in made:
         path.replace(box.program / path.name).chmod(0o755)
     box.clear(box.scratch)

@@ -121,7 +121,9 @@ def _result(
         fields["memory_mb"] = round(ending.memory_mb, 1)
         if fields["status"] == "TLE":
             fields["seconds"] = problem.limits.seconds
-    return TestResult(**{key: v for key, v in fields.items() if v != ""} | {"number": number}, visible=visible, plus=plus)
+    return TestResult(
+        **{key: v for key, v in fields.items() if v != ""} | {"number": number}, visible=visible, plus=plus
+    )
 
 
 def _answers(box: Box, problem: FunctionProblem, table: CallTable) -> Path:

@@ -7,9 +7,9 @@ from typing import Self
 
 from upsolve.config import Config
 from upsolve.errors import InputError, JudgeError
+from upsolve.judge.local.box import Box
 from upsolve.judge.local.building import trim_cache
 from upsolve.judge.local.function_tests import REFERENCE_FACTOR, judge_function, reference_seconds, with_seconds
-from upsolve.judge.local.box import Box
 from upsolve.judge.local.jury import Jury, main_source
 from upsolve.judge.local.languages import Languages
 from upsolve.judge.local.pool import Pool
@@ -87,7 +87,9 @@ class LocalJudge:
                 its_box = stack.enter_context(self._pool.borrow(its_toolchain, jury=True))
                 return Jury(its_box, its_toolchain, part, main, _CHECKER_SECONDS + 2 * problem.limits.seconds)
 
-            judging = StdinJudging(box, toolchain, problem, program.source, jury(problem.checker), jury(problem.interactor))
+            judging = StdinJudging(
+                box, toolchain, problem, program.source, jury(problem.checker), jury(problem.interactor)
+            )
             verdict = judging.verdict(self._all_tests, self._sanitize)
         if verdict.passed:
             self._working.add(toolchain.name)

@@ -22,7 +22,9 @@ def main_source(program: JuryProgram, languages: Languages) -> tuple[str, Toolch
     sources = {name: language for name in program.files if (language := languages.name_for_file(name))}
     if not sources:
         raise JudgeError(f"the checker ({', '.join(program.files)}) is in no known language")
-    name = next((name for name in sources if re.search(rb"\bmain\s*\(|__main__", program.files[name])), next(iter(sources)))
+    name = next(
+        (name for name in sources if re.search(rb"\bmain\s*\(|__main__", program.files[name])), next(iter(sources))
+    )
     return name, languages.toolchain(sources[name])
 
 

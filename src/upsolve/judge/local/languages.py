@@ -66,7 +66,10 @@ def _built_in() -> dict[str, Language]:
 
 @functools.cache
 def _locate(name: str, language: Language) -> Toolchain:
-    programs, readable = {}, [Path(path) for pattern in language.readable for path in glob.glob(os.path.expanduser(pattern))]
+    programs, readable = (
+        {},
+        [Path(path) for pattern in language.readable for path in glob.glob(os.path.expanduser(pattern))],
+    )
     for program in {command[0] for command in (language.compile, language.run) if command and "{" not in command[0]}:
         if not (found := shutil.which(program, path=_search_path(language))):
             hint = f"; install it with: {language.install}" if language.install else ""
@@ -77,7 +80,11 @@ def _locate(name: str, language: Language) -> Toolchain:
         # clang++ leads to clang, which looks at the name that it was called by.
         programs[program] = str(path.with_name(program) if path.with_name(program).exists() else path)
         # Only these parts of its prefix, since that may be a home folder or ~/.local.
-        readable += [Path(programs[program]), path, *(path.parent.parent / part for part in ("lib", "libexec", "include", "conf"))]
+        readable += [
+            Path(programs[program]),
+            path,
+            *(path.parent.parent / part for part in ("lib", "libexec", "include", "conf")),
+        ]
     stamps = [f"{path} {os.stat(path).st_mtime_ns}" for path in sorted(programs.values())]
     fingerprint = digest(repr(language), sys.version, *stamps)[:24]
     return Toolchain(name, language, programs, tuple(path for path in readable if path.exists()), fingerprint)

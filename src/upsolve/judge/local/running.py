@@ -82,4 +82,8 @@ def abnormal_end(ending: Ending, allowance: Allowance, language: Language, stder
     if ending.code < 0:
         name = signal.Signals(-ending.code).name if -ending.code < 32 else f"signal {-ending.code}"
         return {"status": "RE", "cause": "signal", "error_type": names[-1] if names else name}
-    return {"status": "RE", "cause": "exception" if names else "exit", "error_type": names[-1] if names else f"exit status {ending.code}"}
+    return {
+        "status": "RE",
+        "cause": "exception" if names else "exit",
+        "error_type": names[-1] if names else f"exit status {ending.code}",
+    }

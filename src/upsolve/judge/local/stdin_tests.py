@@ -115,13 +115,20 @@ class StdinJudging:
         """Whoever ends first decides: the other may only have failed because its partner left."""
         box = self.box
         box.clear(box.scratch)
-        with contextlib.ExitStack() as ours, contextlib.ExitStack() as theirs, memory_file() as stderr, memory_file() as jury_stderr:
+        with (
+            contextlib.ExitStack() as ours,
+            contextlib.ExitStack() as theirs,
+            memory_file() as stderr,
+            memory_file() as jury_stderr,
+        ):
             (we_read, they_write), (they_read, we_write) = os.pipe(), os.pipe()
             # Each side's ends stay open here until its end is known, which fixes the order.
             for stack, descriptors in ((ours, (we_read, we_write)), (theirs, (they_read, they_write))):
                 for descriptor in descriptors:
                     stack.callback(os.close, descriptor)
-            jury.box.start(jury.prepare(given, answer, flags), jury.allowance, [they_read, they_write, jury_stderr.fileno()])
+            jury.box.start(
+                jury.prepare(given, answer, flags), jury.allowance, [they_read, they_write, jury_stderr.fileno()]
+            )
             box.start(self.command, self.allowance, [we_read, we_write, stderr.fileno()])
 
             def jury_complaint() -> str | None:
@@ -165,7 +172,9 @@ class StdinJudging:
         wanted = rf"runtime error|ERROR: AddressSanitizer|Assertion|^\s+#\d+ .*{re.escape(source_name)}:|is located"
         lines = [line.strip() for line in stderr.splitlines() if re.search(wanted, line)]
         # Addresses and process ids differ from run to run and tell a critic nothing.
-        return re.sub(r"==\d+==|\s?(?:on address |at pc |bp |sp )?0x[0-9a-f]+", "", "\n".join(lines[:8]))[:_SHOWN] or None
+        return (
+            re.sub(r"==\d+==|\s?(?:on address |at pc |bp |sp )?0x[0-9a-f]+", "", "\n".join(lines[:8]))[:_SHOWN] or None
+        )
 
 
 def _excerpt(data: bytes) -> str:

@@ -33,8 +33,12 @@ def view_of(extra: Iterable[Path], scratch: Path) -> View:
     # Installed packages can hold answers: human-eval carries HumanEval with its solutions.
     private = [*site.getsitepackages([sys.prefix, sys.base_prefix]), os.getcwd(), os.environ.get("UPSOLVE_DATA", "/")]
     roots = {path.resolve() for path in readable}
-    hidden = {path for name in private if (path := Path(name).resolve()).is_dir() and not roots.isdisjoint(path.parents)}
-    return View(tuple(readable), tuple(sorted(path for path in hidden - roots if hidden.isdisjoint(path.parents))), scratch)
+    hidden = {
+        path for name in private if (path := Path(name).resolve()).is_dir() and not roots.isdisjoint(path.parents)
+    }
+    return View(
+        tuple(readable), tuple(sorted(path for path in hidden - roots if hidden.isdisjoint(path.parents))), scratch
+    )
 
 
 def landlock_rules(view: View) -> list[tuple[str, str]]:

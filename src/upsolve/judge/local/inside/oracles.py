@@ -26,7 +26,9 @@ def _close(actual: Any, expected: Any, tolerance: float) -> bool:
             and len(actual) == len(expected)
             and all(_close(a, e, tolerance) for a, e in zip(actual, expected, strict=True))
         )
-    return bool(actual == expected or (cmath.isfinite(expected) and abs(actual - expected) <= tolerance + 1e-7 * abs(expected)))
+    return bool(
+        actual == expected or (cmath.isfinite(expected) and abs(actual - expected) <= tolerance + 1e-7 * abs(expected))
+    )
 
 
 def _same_json(actual: Any, expected: Any, *_: Any) -> bool:

@@ -242,7 +242,10 @@ def _instrumented(code: str, entry_point: str) -> types.CodeType:
         if isinstance(node, ast.Assert) and isinstance(test := node.test, ast.Compare):
             if len(test.ops) == 1 and isinstance(test.ops[0], ast.Eq):
                 sides = [test.left, test.comparators[0]]
-                if isinstance(call := sides[1], ast.Call) and getattr(call.func, "id", "") in (entry_point, "candidate"):
+                if isinstance(call := sides[1], ast.Call) and getattr(call.func, "id", "") in (
+                    entry_point,
+                    "candidate",
+                ):
                     sides.reverse()
                 name = ast.copy_location(ast.Name("__equal__", ast.Load()), test)
                 node.test = ast.copy_location(ast.Call(name, sides, []), test)

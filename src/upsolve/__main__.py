@@ -1,0 +1,3 @@
+from upsolve.cli import main
+
+main()

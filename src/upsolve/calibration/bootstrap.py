@@ -1,0 +1,89 @@
+"""95% intervals from resampling whole problems, since cases from one problem are not independent."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from upsolve.calibration.measures import BINS, Floats, Forecasts, auroc, auroc_from_sums, bin_of, divide, ece_from_sums
+
+Indices = NDArray[np.intp]
+_Z = 1.959964
+_MOST_CELLS = 5_000_000
+# AUROC's interval ranks confidences on this grid; its value uses them exactly.
+_AUROC_LEVELS = 200
+
+
+class Estimate(NamedTuple):
+    value: float | None
+    low: float | None = None
+    high: float | None = None
+    n: int = 0
+
+
+def estimate(draws: Floats, n: float) -> Estimate:
+    """`draws[0]` is the figure on the data, the rest on resamples. An unbounded end is None."""
+    value, resampled = float(draws[0]), np.sort(draws[1:][~np.isnan(draws[1:])])
+    if not np.isfinite(value):
+        return Estimate(None, n=int(n))
+    if len(resampled) < (len(draws) - 1) / 2:
+        return Estimate(value, n=int(n))
+    cut = int(0.025 * len(resampled))
+    low, high = (float(end) if np.isfinite(end) else None for end in (resampled[cut], resampled[-1 - cut]))
+    return Estimate(value, low, high, int(n))
+
+
+def share(hits: Floats, cases: Floats, problems: int) -> Estimate:
+    """Resampling no hits, or no misses, gives an interval of no width, so use Wilson's bound there."""
+    result = estimate(divide(hits, cases), round(cases[0]))
+    reach = _Z**2 / (min(problems, result.n) + _Z**2)
+    if result.value == 0:
+        return result._replace(low=0.0, high=reach)
+    return result._replace(low=1 - reach, high=1.0) if result.value == 1 else result
+
+
+class Bootstrap:
+    """One set of resamples, shared by every figure so that differences and ratios are paired."""
+
+    def __init__(self, problems: int, seed: int = 0) -> None:
+        resamples = min(2000, max(200, _MOST_CELLS // max(problems, 1)))
+        random = np.random.default_rng(seed)
+        self._counts = np.ones((problems, resamples + 1))
+        for column in range(1, resamples + 1 if problems else 0):
+            self._counts[:, column] = np.bincount(random.integers(problems, size=problems), minlength=problems)
+
+    def sums(self, problem: Indices, values: ArrayLike) -> Floats:
+        """For values with one row per case: (draws, columns) sums, where draw 0 is the data as it is."""
+        matrix = np.asarray(values, dtype=float)
+        present, row = np.unique(problem, return_inverse=True)
+        per_problem = [np.bincount(row, column, minlength=len(present)) for column in matrix.T]
+        return np.asarray((np.array(per_problem) @ self._counts[present]).T)
+
+    def sums_by(self, problem: Indices, group: Indices, values: Floats, groups: int) -> Floats:
+        """(draws, groups) sums, where each case belongs to one group."""
+        from scipy.sparse import coo_array
+
+        table = coo_array((values, (group, problem)), shape=(groups, len(self._counts))).tocsr()
+        return np.asarray((table @ self._counts).T)
+
+    def calibration(self, problem: Indices, cases: Forecasts) -> dict[str, Estimate]:
+        n = len(problem)
+        names = ("hit_rate", "mean_confidence", "overconfidence", "brier", "ece", "ece_equal_mass", "auroc")
+        if n == 0:
+            return dict.fromkeys(names, Estimate(None))
+        confidence, outcome, weight = cases
+        gap = outcome - confidence
+        columns = np.column_stack([np.ones(n), outcome, confidence, gap**2]) * weight[:, None]
+        total, hits, stated, squared = self.sums(problem, columns).T
+        eces = (
+            ece_from_sums(self.sums_by(problem, bin_of(confidence, equal_mass=mass), weight * gap, BINS), total)
+            for mass in (False, True)
+        )
+        levels, level = np.unique(np.rint(confidence * _AUROC_LEVELS), return_inverse=True)
+        areas = auroc_from_sums(
+            *(self.sums_by(problem, level, weight * s, len(levels)) for s in (outcome, 1 - outcome))
+        )
+        areas[0] = np.nan if (exact := auroc(cases)) is None else exact
+        draws = (divide(stated, total), divide(stated - hits, total), divide(squared, total), *eces, areas)
+        estimates = [share(hits, total, len(np.unique(problem)))._replace(n=n), *(estimate(d, n) for d in draws)]
+        return dict(zip(names, estimates, strict=True))

@@ -1,0 +1,62 @@
+"""ECE, Brier score and AUROC. Each is computed from sums, so that a bootstrap can reuse the same code."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+BINS = 10
+Floats = NDArray[np.floating[Any]]
+
+
+class Forecasts(NamedTuple):
+    confidence: Floats
+    outcome: Floats
+    weight: Floats
+
+
+def forecasts(confidence: ArrayLike, outcome: ArrayLike, weight: ArrayLike | None = None) -> Forecasts:
+    stated = np.asarray(confidence, dtype=float)
+    return Forecasts(
+        stated, np.asarray(outcome, float), np.ones_like(stated) if weight is None else np.asarray(weight, float)
+    )
+
+
+def bin_of(confidence: Floats, bins: int = BINS, equal_mass: bool = False) -> NDArray[np.intp]:
+    """Bins hold their lower edge, and the last also holds 1. Equal confidences are never split."""
+    edges = np.linspace(0, 1, bins + 1)
+    inner = np.quantile(confidence, edges[1:-1]) if equal_mass else edges[1:-1]
+    return np.searchsorted(inner, confidence, side="right")
+
+
+def ece(cases: Forecasts, bins: int = BINS, equal_mass: bool = False) -> float:
+    gaps = np.bincount(bin_of(cases.confidence, bins, equal_mass), cases.weight * (cases.outcome - cases.confidence))
+    return float(ece_from_sums(gaps, cases.weight.sum()))
+
+
+def ece_from_sums(gap_per_bin: ArrayLike, total_weight: ArrayLike) -> Floats:
+    return divide(np.abs(gap_per_bin).sum(axis=-1), total_weight)
+
+
+def brier(cases: Forecasts) -> float:
+    return float(np.average((cases.confidence - cases.outcome) ** 2, weights=cases.weight))
+
+
+def auroc(cases: Forecasts) -> float | None:
+    """None unless both outcomes occur."""
+    _, level = np.unique(cases.confidence, return_inverse=True)
+    hits, misses = (np.bincount(level, cases.weight * share) for share in (cases.outcome, 1 - cases.outcome))
+    area = float(auroc_from_sums(hits, misses))
+    return None if np.isnan(area) else area
+
+
+def auroc_from_sums(hits: Floats, misses: Floats) -> Floats:
+    """From the weight of hits and of misses at each confidence, lowest first. A tie counts half."""
+    outranked = np.cumsum(misses, axis=-1) - misses / 2
+    return divide((hits * outranked).sum(axis=-1), hits.sum(axis=-1) * misses.sum(axis=-1))
+
+
+def divide(numerator: ArrayLike, denominator: ArrayLike) -> Floats:
+    """0/0 is NaN, and anything else over 0 is infinite."""
+    with np.errstate(divide="ignore", invalid="ignore"):
+        return np.asarray(np.divide(numerator, denominator), dtype=float)

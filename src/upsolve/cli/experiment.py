@@ -1,0 +1,48 @@
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+from upsolve.cli import options as o
+from upsolve.cli.output import end_study, print_progress, to_json
+
+if TYPE_CHECKING:
+    from upsolve.experiments.estimate import CostEstimate
+
+
+def experiment(
+    file: Annotated[Path, Argument(metavar="FILE.toml", help="The design.")],
+    problems: Annotated[str | None, Option("--problems", metavar="PROBLEMS", help="In place of the file's.")] = None,
+    estimate: Annotated[bool, Option("--estimate", help="Print the cost estimate and stop.")] = False,
+    max_cost: o.MaxCost = None,
+    sandbox: o.Sandbox = None,
+    workers: o.Workers = None,
+    db: o.Db = o.DEFAULT_DB,
+    as_json: o.Json = False,
+) -> None:
+    """Run a factorial design, or resume it, and compare its cells."""
+    from upsolve import api
+
+    if estimate:
+        cost = api.estimate(file, problems=problems)
+        print(to_json(cost) if as_json else _described(cost))
+        return
+    report = api.experiment(
+        file,
+        problems=problems,
+        db=db,
+        max_cost=max_cost,
+        workers=workers,
+        sandbox=sandbox,
+        on_estimate=lambda cost: print(_described(cost), file=sys.stderr),
+        on_progress=print_progress,
+    )
+    end_study(report, as_json)
+
+
+def _described(cost: "CostEstimate") -> str:
+    price = "an unknown cost (a model has no known price)"
+    if cost.typical_cost is not None:
+        price = f"about ${cost.typical_cost:.2f}, or ${cost.highest_cost:.2f} if every reply is as long as allowed"
+    return f"Estimate: {cost.runs} runs on {cost.problems} problems. Using every round takes {cost.calls} calls and {price}."

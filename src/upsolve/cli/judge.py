@@ -1,0 +1,144 @@
+import contextlib
+import sys
+from collections.abc import Callable, Iterator
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Option
+
+from upsolve.cli import options as o
+from upsolve.cli.output import evidence_lines, print_table, say, to_json
+from upsolve.errors import UpsolveError
+
+if TYPE_CHECKING:
+    from upsolve.api.judging import JudgeResult, JudgeSummary
+
+_MOST_FAILURES_LISTED = 20
+
+
+def judge(
+    problems: o.Source,
+    samples: Annotated[
+        Path | None, Option(metavar="FILE", help="Records of task_id with completion or solution.")
+    ] = None,
+    source: Annotated[Path | None, Option(metavar="FILE", help="One program, for one problem.")] = None,
+    reference: Annotated[bool, Option("--reference", help="The problems' own solutions.")] = False,
+    language: Annotated[str | None, Option(metavar="NAME", help="Where the file does not say.")] = None,
+    k: Annotated[list[int] | None, Option("--k", metavar="K", help="Report pass@K; repeatable.")] = None,
+    all_tests: Annotated[bool, Option("--all-tests", help="Go on after a failure, and list every test.")] = False,
+    limit: o.Limit = None,
+    ids: o.Ids = None,
+    tags: o.Tags = None,
+    min_rating: o.MinRating = None,
+    max_rating: o.MaxRating = None,
+    released_from: o.ReleasedFrom = None,
+    released_to: o.ReleasedTo = None,
+    max_time_limit: o.MaxTimeLimit = None,
+    time_limit: o.TimeLimit = None,
+    memory_limit: o.MemoryLimit = None,
+    checker: o.Checker = None,
+    sanitize: o.Sanitize = False,
+    sandbox: o.Sandbox = None,
+    workers: o.Workers = None,
+    as_json: o.Json = False,
+) -> None:
+    """Give verdicts on samples, a source file or reference solutions."""
+    wanted = o.problem_set(problems, locals())
+    from upsolve import api
+
+    listed: list[JudgeResult] = []
+    seen, first_error = 0, None
+
+    def take(result: "JudgeResult", total: int) -> None:
+        nonlocal seen, first_error
+        if as_json:  # written as they come, so that memory stays flat
+            sys.stdout.write((",\n" if seen else '{"results": [\n') + to_json(result))
+        elif total == 1 or (result.verdict != "AC" and len(listed) < _MOST_FAILURES_LISTED):
+            listed.append(result)
+        first_error = first_error or (result.error and f"{result.problem}: {result.error}")
+        seen += 1
+        advance(seen, total)
+
+    with _progress_bar() as advance:
+        summary = api.judge(
+            wanted,
+            samples=samples,
+            source=source,
+            reference=reference,
+            language=language,
+            k=k or (1, 10, 100),
+            all_tests=all_tests,
+            sanitize=sanitize,
+            workers=workers,
+            sandbox=sandbox,
+            on_result=take,
+        )
+    if as_json:
+        print("\n], " + to_json({key: value for key, value in vars(summary).items() if key != "results"})[1:])
+    elif summary.total == 1:
+        _print_one(listed[0])
+    else:
+        _print_many(summary, listed, asked_for=k or [])
+    if summary.errors:
+        raise UpsolveError(f"the judge gave no verdict on {summary.errors} of {summary.total}; {first_error}")
+
+
+@contextlib.contextmanager
+def _progress_bar() -> Iterator[Callable[[int, int], None]]:
+    if not sys.stderr.isatty():
+        yield lambda done, total: None
+        return
+    from rich.console import Console
+    from rich.progress import MofNCompleteColumn, Progress
+
+    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
+    with Progress(
+        *columns, console=Console(stderr=True), transient=True, redirect_stdout=False, refresh_per_second=4
+    ) as bar:
+        task = bar.add_task("judging", total=None)
+        yield lambda done, total: bar.update(task, completed=done, total=total)
+
+
+def _print_one(result: "JudgeResult") -> None:
+    if result.verdict is None:
+        return
+    for test in result.tests:
+        if test.status != "AC":
+            say(*evidence_lines(asdict(test)))
+        else:
+            say(f"test {test.number}: AC, {test.seconds:.3f} s")
+    unverified = "; passes samples, unverified" * (result.only_samples and result.verdict == "AC")
+    say(
+        f"{result.problem}: {result.verdict} ({result.passed} of {result.total} tests passed, "
+        f"{result.seconds:.3f} s, {result.memory_mb:g} MB{unverified})"
+    )
+
+
+def _print_many(summary: "JudgeSummary", failures: list["JudgeResult"], asked_for: list[int]) -> None:
+    if failures:
+        rows = [
+            (
+                r.problem,
+                r.verdict or "judge error",
+                *next(((t.number, t.error_type or t.cause or "") for t in r.tests if t.status != "AC"), ("", r.error)),
+            )
+            for r in failures
+        ]
+        more = summary.total - summary.accepted > len(failures)
+        print_table(
+            [("problem", "verdict", "test", "cause"), *rows],
+            "The first failures (--json gives all)" if more else "Failures",
+        )
+        say("")
+    verdicts = ", ".join(f"{count} {status}" for status, count in summary.verdicts.items())
+    say(
+        f"{summary.accepted} of {summary.total} accepted, on {summary.problems} problems ({verdicts}). Sandbox: {summary.sandbox}."
+    )
+    if summary.accepted_base != summary.accepted:
+        say(f"{summary.accepted_base} pass the base tests; the rest of those fail plus tests.")
+    for size, value in summary.pass_at_k.items():
+        if value is not None:
+            say(f"pass@{size}: {value:.1%} (n = {summary.problems} problems)")
+        elif int(size) in asked_for:
+            say(f"pass@{size}: no figure, since a problem has fewer than {size} samples")

@@ -1,0 +1,111 @@
+"""Printing. Text from problems and models is never read as markup or as terminal codes."""
+
+import dataclasses
+import json
+import sys
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, Any
+
+from upsolve.errors import UpsolveError
+from upsolve.text import printable, shorten
+
+if TYPE_CHECKING:
+    from upsolve.runs.working import Progress
+
+
+def to_json(value: Any) -> str:
+    return json.dumps(
+        value, default=lambda item: {f.name: getattr(item, f.name) for f in dataclasses.fields(item)}, allow_nan=False
+    )
+
+
+def say(*lines: str) -> None:
+    for line in lines:
+        print(printable(line))
+
+
+def print_table(rows: Sequence[Sequence[object]], title: str = "") -> None:
+    """The first row holds the headings."""
+    from rich import box
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    headings, *body = ([Text(printable(str(cell))) for cell in row] for row in rows)
+    for text in headings:
+        table.add_column(text, overflow="fold")
+    for row in body:
+        table.add_row(*row)
+    console = Console(width=None if sys.stdout.isatty() else 200)
+    console.print(Text(f"\n{printable(title)}" if title else "", style="bold"))
+    console.print(table)
+
+
+def print_progress(progress: "Progress") -> None:
+    text = shorten(" ".join(progress.text.split()), 240)
+    line = f"[run {progress.run}, {progress.position}/{progress.problems}] {progress.problem} {text}"
+    sys.stderr.write(printable(line) + "\n")
+
+
+def print_summary(summary: dict[str, Any]) -> None:
+    from upsolve.judge.disclosure import FEEDBACK_MEANING
+
+    words = {"unverified": "passes samples, unverified", "error": "not counted"}
+    rows = [
+        (r["problem"], words.get(r["outcome"], r["outcome"]), " ".join(r["verdicts"]) + f" {r['error'] or ''}".rstrip())
+        for r in summary["results"]
+    ]
+    print_table([("problem", "outcome", "verdict in each round"), *rows])
+    cost = "cost unknown" if summary["cost"] is None else f"${summary['cost']:.4f}"
+    say(
+        f"\nRun {summary['run']}: solved {summary['solved']} of {summary['problems']} "
+        f"({summary['solved_first_attempt']} at the first attempt) in {summary['attempts']} attempts.",
+        f"Generator: {summary['generator']}. Critics: {', '.join(summary['critics']) or 'none'}. "
+        f"{summary['calls']} calls, {summary['tokens']} tokens, {cost}.",
+        f"Feedback: {summary['feedback']} ({FEEDBACK_MEANING[summary['feedback']]}). Sandbox: {summary['sandbox']}.",
+        *(f"Note: {note}." for note in summary["notes"]),
+    )
+    if summary["possibly_billed_calls"]:
+        say(f"Calls cut off in flight, and possibly billed: {summary['possibly_billed_calls']}.")
+
+
+def end_run(summary: Any, as_json: bool) -> None:
+    if as_json:
+        print(to_json(summary))
+    else:
+        print_summary(dataclasses.asdict(summary))
+    fail_if_uncounted(summary.errors)
+
+
+def fail_if_uncounted(count: int) -> None:
+    if count:
+        raise UpsolveError(f"{count} of the solves met a judge error or an outage; `upsolve resume` tries them again")
+
+
+def print_report(report: dict[str, Any], run_only: bool = False, details: bool = False) -> None:
+    from upsolve.reports.tables import headline, tables_of
+
+    say(*headline(report, run_only))
+    for table in tables_of(report, run_only):
+        if details or not table.detail:
+            print_table(table.texts(), table.title)
+            say(*filter(None, [table.note]))
+
+
+def end_study(report: dict[str, Any], as_json: bool) -> None:
+    if as_json:
+        print(to_json(report))
+    else:
+        print_report(report)
+    fail_if_uncounted(report["study"]["not_counted"])
+
+
+def evidence_lines(test: dict[str, Any]) -> Iterable[str]:
+    where = f"test {test['number']}" if test["number"] else "loading"
+    name = f" ({test['name']})" if test.get("name") not in (None, str(test["number"])) else ""
+    yield f"{where}{name}: {test['status']}" + (f", {test['cause']}" if test.get("cause") else "")
+    for key in ("code", "input", "expected", "actual", "printed", "checker_says", "error_type", "error", "sanitizer"):
+        if test.get(key) and not (key == "error_type" and test.get("error")):
+            text = shorten(test[key].rstrip(), 1500)
+            yield f"  {key.replace('_', ' ')}:" + (f"\n{text}".replace("\n", "\n    ") if "\n" in text else f" {text}")

@@ -1,0 +1,49 @@
+from typing import Annotated
+
+from typer import Argument
+
+from upsolve.cli import options as o
+from upsolve.cli.output import print_table, say, to_json
+
+
+def problems(
+    problems: Annotated[str | None, Argument(metavar="[PROBLEMS]", help=o.SETS)] = None,
+    limit: o.Limit = None,
+    ids: o.Ids = None,
+    tags: o.Tags = None,
+    min_rating: o.MinRating = None,
+    max_rating: o.MaxRating = None,
+    released_from: o.ReleasedFrom = None,
+    released_to: o.ReleasedTo = None,
+    max_time_limit: o.MaxTimeLimit = None,
+    as_json: o.Json = False,
+) -> None:
+    """List the named sets, a set's problems, or one problem's statement."""
+    from upsolve import api
+    from upsolve.problems.datasets import DATASETS
+
+    if problems is None:
+        sets = [{"name": name, "description": dataset.description} for name, dataset in DATASETS.items()]
+        if as_json:
+            print(to_json({"sets": sets}))
+        else:
+            print_table([("set", "holds"), *(tuple(entry.values()) for entry in sets)])
+        return
+    found = api.problems(o.problem_set(problems, locals()))
+    if as_json:
+        print(to_json({"total": len(found), "problems": found}))
+        return
+    rows = [
+        ("problem", "title", "kind", "visible", "hidden", "plus", "limits", "rating", "released", "tags"),
+        *(
+            (
+                *(p.id, p.title, p.kind, p.visible_tests, p.hidden_tests, p.plus_tests or ""),
+                *(f"{p.time_limit:g} s, {p.memory_limit} MB", p.rating or "", p.released or "", ", ".join(p.tags)),
+            )
+            for p in found
+        ),
+    ]
+    filled = [column for column in zip(*rows, strict=True) if any(cell != "" for cell in column[1:])]
+    print_table(list(zip(*filled, strict=True)))
+    say(*(f"{problem.id}: {note}" for problem in found for note in problem.notes))
+    say(f"\n{found[0].statement}" if len(found) == 1 else f"\n{len(found)} problems")

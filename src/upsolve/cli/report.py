@@ -1,0 +1,41 @@
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from upsolve.cli import options as o
+from upsolve.cli.output import print_report, to_json
+from upsolve.errors import InputError
+
+
+def report(
+    run: o.Run = None,
+    html: Annotated[Path | None, Option(metavar="FILE", help="Also write one self-contained page.")] = None,
+    csv: Annotated[Path | None, Option(metavar="FILE", help="Also write every figure as CSV.")] = None,
+    details: Annotated[bool, Option("--details", help="Print the breakdowns by class and tag too.")] = False,
+    run_only: Annotated[bool, Option("--run-only", help="For a run within a study: that run, not the study.")] = False,
+    db: o.Db = o.DEFAULT_DB,
+    as_json: o.Json = False,
+) -> None:
+    """Solve rates, repetition, cost and each critic's calibration."""
+    from upsolve import api
+
+    for path in filter(None, (html, csv)):
+        if path.is_dir() or not path.absolute().parent.is_dir():
+            raise InputError(f"{path}: is a folder, or its folder does not exist")
+        if path.resolve() == db.resolve():
+            raise InputError(f"{path}: that is the trace itself; choose another file")
+    document = api.report(run, db=db)
+    if html:
+        from upsolve.web.report_page import as_html
+
+        html.write_text(as_html(document, run_only), encoding="utf-8", errors="replace")
+    if csv:
+        from upsolve.reports.spreadsheet import as_csv
+        from upsolve.reports.tables import tables_of
+
+        csv.write_text(as_csv(document, tables_of(document, run_only)), encoding="utf-8", errors="replace")
+    if as_json:
+        print(to_json(document))
+    else:
+        print_report(document, run_only, details)

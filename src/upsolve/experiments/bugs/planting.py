@@ -1,0 +1,64 @@
+"""Choosing mutated copies that the judge really fails."""
+
+import itertools
+import json
+import random
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+
+from upsolve.errors import InputError
+from upsolve.experiments.bugs.held_out import HELD_OUT
+from upsolve.experiments.bugs.kind import Bug, Kind
+from upsolve.experiments.bugs.known import KNOWN
+from upsolve.judge.disclosure import FeedbackMode, disclose
+from upsolve.judge.local.judge import usable_cores
+from upsolve.judge.verdict import Judge
+from upsolve.problems.problem import FunctionProblem, Problem, Program
+
+KINDS = (*KNOWN, *HELD_OUT)
+_TRIES_PER_PROBLEM = 3
+
+
+def plant(
+    problems: Sequence[Problem], kinds: Sequence[Kind], count: int, seed: int, judge: Judge, feedback: FeedbackMode
+) -> list[tuple[Problem, Bug]]:
+    """The kinds take turns, each with at most one bug in a problem, until there are `count` or no more."""
+    sound: dict[str, bool] = {}
+
+    def failing_bugs(kind: Kind) -> Iterator[tuple[Problem, Bug]]:
+        chance = random.Random(f"{seed} {kind.name}")
+        for problem in chance.sample(list(problems), len(problems)):
+            if (reference := problem.reference) is None:
+                continue
+            bugs = kind.bugs(reference, _first_own_line(problem))
+            for bug in chance.sample(bugs, min(len(bugs), _TRIES_PER_PROBLEM)):
+                seen = disclose(judge.judge(problem, Program(bug.code, reference.language), seed), feedback)
+                if seen.status in kind.verdicts:
+                    if problem.id not in sound:  # else the failure might be the reference's own
+                        sound[problem.id] = judge.judge(problem, reference, seed).base_status == "AC"
+                    if sound[problem.id]:
+                        yield problem, bug
+                    break
+
+    planted: list[tuple[Problem, Bug]] = []
+    sources = list(map(failing_bugs, kinds))
+    with ThreadPoolExecutor(usable_cores()) as pool:
+        while sources and len(planted) < count:
+            found = list(pool.map(lambda source: next(source, None), sources))
+            sources = list(itertools.compress(sources, found))
+            planted += filter(None, found)
+    if not planted:
+        raise InputError("no bug could be planted: the problems need reference solutions that the judge accepts")
+    return planted[:count]
+
+
+def description(problem: Problem, bug: Bug) -> str:
+    """The truth that diagnoses are scored against."""
+    own = bug.code.split("\n")[_first_own_line(problem) - 1 :]
+    code_lines = sum(bool(line.strip()) and not line.lstrip().startswith(("#", "//")) for line in own)
+    truth = {key: value for key, value in vars(bug).items() if key != "code"}
+    return json.dumps(truth | {"code_lines": max(1, code_lines)})
+
+
+def _first_own_line(problem: Problem) -> int:
+    return problem.prompt.count("\n") + 1 if isinstance(problem, FunctionProblem) else 1

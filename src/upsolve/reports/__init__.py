@@ -1,0 +1,1 @@
+"""The figures of a run or a study, as one JSON document and as tables."""

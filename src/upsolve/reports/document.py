@@ -1,0 +1,104 @@
+"""The report of a run, and of the study that it belongs to."""
+
+import json
+from collections import Counter
+
+from upsolve.db.connection import Database
+from upsolve.judge.disclosure import FEEDBACK_MEANING
+from upsolve.reports.critics import critic_rows, ensemble_row
+from upsolve.reports.factorial import CellFacts, factorial_report
+from upsolve.reports.leaderboard import leaderboard
+from upsolve.reports.root_cause import root_cause_report
+from upsolve.reports.rows import Problems, Row
+from upsolve.reports.solving import Solving
+from upsolve.trace.facts import DiagnosisFact, SolveFact, choice_facts, diagnosis_facts, repair_origins, solve_facts
+from upsolve.trace.runs import Run, find_study, runs_of
+from upsolve.trace.settings import NO_CRITIC
+
+Solves = dict[int, SolveFact]
+
+
+def report_of(db: Database, run: Run) -> Row:
+    with db.snapshot():
+        runs = runs_of(db, run.study_id) if run.study_id else [run]
+        solves = {one.id: solve_facts(db, one) for one in runs}
+        diagnoses = {one.id: diagnosis_facts(db, one) for one in runs}
+        problems = Problems(solve.problem for solve in solves[run.id].values())
+        report = _run_report(db, run, solves[run.id], diagnoses[run.id], problems)
+        return report | {"study": _study_report(db, runs, solves, diagnoses, problems) if run.study_id else None}
+
+
+def _run_report(db: Database, run: Run, solves: Solves, diagnoses: list[DiagnosisFact], problems: Problems) -> Row:
+    settings = run.settings
+    outcomes = Counter(solve.outcome for solve in solves.values())
+    solving = Solving(list(solves.values()), settings.rounds, problems)
+    head = {
+        "run": run.id,
+        "created": run.created,
+        "source": settings.source,
+        "generator": settings.generator and settings.generator.label,
+        "strategy": settings.strategy,
+        "stateless": settings.stateless,
+        "rounds": settings.rounds,
+        "feedback": settings.feedback,
+        "feedback_meaning": FEEDBACK_MEANING[settings.feedback],
+        "sandbox": run.sandbox,
+        "prompt_version": run.prompt_version,
+        "notes": list(dict.fromkeys(model.note for model in settings.models if model.note)),
+        "problems": len(solves),
+        "attempts": sum(len(solve.attempts) for solve in solves.values()),
+        "solved": outcomes["solved"],
+        "unverified": outcomes["unverified"],
+        "errors": outcomes["error"],
+        "unfinished": outcomes[None],
+    }
+    several = len(settings.critic_names) > 1
+    return solving.summary(head) | {
+        "by_rating": solving.by_rating(),
+        "by_tag": solving.by_tag(),
+        "critics": critic_rows(diagnoses, solves, problems),
+        "ensemble": ensemble_row(choice_facts(db, run), solves, problems) if several else None,
+    }
+
+
+def _study_report(
+    db: Database,
+    runs: list[Run],
+    solves: dict[int, Solves],
+    diagnoses: dict[int, list[DiagnosisFact]],
+    problems: Problems,
+) -> Row:
+    study = find_study(db, runs[0].study_id or 0)
+    everything = {key: solve for facts in solves.values() for key, solve in facts.items()}
+    report: Row = {
+        "id": study.id,
+        "kind": study.kind,
+        "name": study.name,
+        "runs": [run.id for run in runs],
+        "plan": study.plan,
+    }
+    report["not_counted"] = sum(not solve.counted for solve in everything.values())
+    if study.kind == "bench":
+        return report | root_cause_report(diagnoses[runs[0].id], everything, problems)
+
+    by_generator: dict[str, dict[object, DiagnosisFact]] = {}
+    for run in runs:
+        origins = repair_origins(db, run)
+        own = by_generator.setdefault(run.cell["generator"], {})
+        for d in diagnoses[run.id]:  # a repair that cells share is one observation, not several
+            origin = origins.get((d.solve_id, d.round + 1)) if d.followed else None
+            own.setdefault((d.critic, origin or (d.solve_id, d.round)), d)
+    report["critics"] = [
+        row | {"generator": generator}
+        for generator, own in by_generator.items()
+        for row in critic_rows(own.values(), everything, problems)
+    ]
+    if study.kind == "compare":
+        arms = {run.cell["critics"]: list(solves[run.id].values()) for run in runs}
+        return report | leaderboard(arms, NO_CRITIC, problems)
+    cells: dict[str, CellFacts] = {}
+    for run in runs:
+        cell = cells.setdefault(json.dumps(run.cell), CellFacts(run.cell, [], run.settings.rounds, []))
+        cell.runs.append(run.id)
+        cell.solves.extend(solves[run.id].values())
+    return report | factorial_report(list(cells.values()), problems)

@@ -1,0 +1,58 @@
+"""A report's rows: each figure is a plain number under its name, with its interval and n beside it."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+
+from upsolve.calibration.bootstrap import Bootstrap, Estimate, Indices
+
+Row = dict[str, Any]
+# Below either of these a figure is too unsure to show in a table or to rank by.
+FEWEST_CASES = 30
+FEWEST_PROBLEMS = 10
+
+
+def row_of(labels: Mapping[str, Any], figures: Mapping[str, Estimate]) -> Row:
+    return {
+        **labels,
+        **{name: figure.value for name, figure in figures.items()},
+        "intervals": {name: [figure.low, figure.high] for name, figure in figures.items()},
+        "counts": {name: figure.n for name, figure in figures.items()},
+    }
+
+
+def is_enough(problem: Indices) -> bool:
+    return len(problem) >= FEWEST_CASES and len(np.unique(problem)) >= FEWEST_PROBLEMS
+
+
+def ranked(rows: list[Row], by: str, highest_first: bool) -> list[Row]:
+    """Rows without enough data get no rank, and come last."""
+    usable = sorted((r for r in rows if r["enough_data"]), key=lambda r: -r[by] if highest_first else r[by])
+    values = [row[by] for row in usable]
+    return [row | {"rank": values.index(row[by]) + 1} for row in usable] + [
+        row | {"rank": None} for row in rows if not row["enough_data"]
+    ]
+
+
+class Problems:
+    """The problems of one report, numbered, with the resamples that all its intervals share."""
+
+    def __init__(self, identifiers: Iterable[str]) -> None:
+        self._numbers = {identifier: number for number, identifier in enumerate(dict.fromkeys(identifiers))}
+        self.bootstrap = Bootstrap(len(self._numbers))
+
+    def __len__(self) -> int:
+        return len(self._numbers)
+
+    def numbers(self, identifiers: Iterable[str]) -> Indices:
+        return np.fromiter(map(self._numbers.__getitem__, identifiers), dtype=np.intp)
+
+
+def groups_of(labels_per_case: Iterable[Iterable[str]]) -> dict[str, Indices]:
+    """The positions of the cases under each label, in the labels' order."""
+    groups: dict[str, list[int]] = {}
+    for position, labels in enumerate(labels_per_case):
+        for label in labels:
+            groups.setdefault(label, []).append(position)
+    return {label: np.array(groups[label], dtype=np.intp) for label in sorted(groups)}

@@ -1,0 +1,166 @@
+"""How well a set of solves went: solve rates, repetition and cost."""
+
+import functools
+import itertools
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from upsolve.calibration.bootstrap import Estimate, Indices, estimate, share
+from upsolve.calibration.measures import Floats, divide
+from upsolve.reports.rows import Problems, Row, groups_of, row_of
+from upsolve.trace.facts import AttemptFact, SolveFact
+
+_RATING_BAND = 400
+
+
+class Repetition(NamedTuple):
+    repairs: int
+    failed_repairs: int
+    repeated_errors: int
+    cosmetic_edits: int
+    equal_verdicts: int
+
+
+def repetition_in(attempts: Sequence[AttemptFact]) -> Repetition:
+    failed = repeated = cosmetic = equal = 0
+    previous, seen = attempts[0], {attempts[0].signature}
+    for attempt in attempts[1:]:
+        cosmetic += attempt.repeat is not None
+        equal += attempt.base_status == previous.base_status
+        if attempt.base_status != "AC":
+            failed += 1
+            repeated += attempt.signature in seen
+        seen.add(attempt.signature)
+        previous = attempt
+    return Repetition(len(attempts) - 1, failed, repeated, cosmetic, equal)
+
+
+_COLUMNS = (
+    *("solves", "failed_at_first", "with_plus", "plus_base_passed", "plus_passed"),
+    *("calls", "tokens", "cost", "unpriced", *Repetition._fields),
+)
+
+
+class Solving:
+    def __init__(self, solves: Sequence[SolveFact], rounds: int, problems: Problems) -> None:
+        self.solves = [solve for solve in solves if solve.counted]
+        self.rounds, self._problems = rounds, problems
+        self.problem = problems.numbers(solve.problem for solve in self.solves)
+        rows = [self._row(solve) for solve in self.solves]
+        self._matrix = np.array(rows, dtype=float).reshape(len(rows), len(_COLUMNS) + rounds + 1)
+
+    def _row(self, solve: SolveFact) -> tuple[float, ...]:
+        attempts, plus = solve.attempts, solve.has_plus_tests
+        last = attempts[-1]
+        passed = [attempt.status == "AC" and not solve.only_samples for attempt in attempts[: self.rounds + 1]]
+        return (
+            *(
+                1,
+                attempts[0].base_status != "AC",
+                plus,
+                plus and last.base_status == "AC",
+                plus and last.status == "AC",
+            ),
+            *solve.spend,
+            *repetition_in(attempts),
+            *passed,
+            *passed[-1:] * (self.rounds + 1 - len(passed)),
+        )
+
+    def draws(self, cases: Indices | slice = slice(None)) -> dict[str, Floats]:
+        """Bootstrap sums by name; "solved" has a column for each round."""
+        sums = self._problems.bootstrap.sums(self.problem[cases], self._matrix[cases])
+        return dict(zip(_COLUMNS, sums.T, strict=False)) | {"solved": sums[:, len(_COLUMNS) :]}
+
+    def solved_per_problem(self) -> Floats:
+        """Each problem's mean over its seeds; NaN where none of its solves counts."""
+        sums = (np.bincount(self.problem, self._matrix[:, c], minlength=len(self._problems)) for c in (-1, 0))
+        return divide(*sums)
+
+    def gain_per_iteration(self, sums: dict[str, Floats]) -> Floats:
+        return divide(sums["solved"][:, -1] - sums["solved"][:, 0], sums["solves"] * self.rounds)
+
+    def summary(self, labels: Row, cases: Indices | slice = slice(None)) -> Row:
+        sums = self.draws(cases)
+        problems = len(np.unique(self.problem[cases]))
+        solves, solved, with_plus = sums["solves"], sums["solved"], sums["with_plus"]
+        priced = not sums["unpriced"][0]
+
+        def per(numerator: Floats, denominator: Floats) -> Estimate:
+            return estimate(divide(numerator, denominator), round(denominator[0]))
+
+        figures = {
+            "pass_at_1": share(solved[:, 0], solves, problems),
+            "solve_rate": share(solved[:, -1], solves, problems),
+            "gain_per_iteration": estimate(self.gain_per_iteration(sums), solves[0]),
+            "error_repetition": share(sums["repeated_errors"], sums["failed_repairs"], problems),
+            "repeats_per_failed_problem": per(sums["repeated_errors"], sums["failed_at_first"]),
+            "equal_consecutive_verdicts": share(sums["equal_verdicts"], sums["repairs"], problems),
+            "cosmetic_edit": share(sums["cosmetic_edits"], sums["repairs"], problems),
+            "calls_per_solved": per(sums["calls"], solved[:, -1]),
+            "tokens_per_solved": per(sums["tokens"], solved[:, -1]),
+            "cost_per_solved": per(sums["cost"], solved[:, -1]) if priced else Estimate(None),
+            "cost_per_problem": per(sums["cost"], solves) if priced else Estimate(None),
+            "tokens_per_problem": per(sums["tokens"], solves),
+            "base_solve_rate": share(sums["plus_base_passed"], with_plus, problems),
+            "plus_drop": share(sums["plus_base_passed"] - sums["plus_passed"], with_plus, problems),
+        }
+        by_round = [
+            row_of(
+                {"round": number},
+                {
+                    "cumulative": share(solved[:, number], solves, problems),
+                    "marginal": share(solved[:, number] - (solved[:, number - 1] if number else 0), solves, problems),
+                },
+            )
+            for number in range(self.rounds + 1)
+        ]
+        return row_of({**labels, "n": round(solves[0])}, figures) | {
+            "by_round": by_round,
+            "repair_by_error": self._repair_by_error(cases),
+        }
+
+    def _repair_by_error(self, cases: Indices | slice) -> list[Row]:
+        kinds, solve, fixed = self._repairs
+        chosen = np.zeros(len(self.solves), dtype=bool)
+        chosen[cases] = True
+        rows = []
+        for kind, members in kinds.items():
+            if len(members := members[chosen[solve[members]]]):
+                problem = self.problem[solve[members]]
+                hits, tries = self._problems.bootstrap.sums(
+                    problem, np.column_stack([fixed[members], np.ones(len(members))])
+                ).T
+                rows.append(
+                    row_of(
+                        {"error": kind, "n": len(members)}, {"repaired": share(hits, tries, len(np.unique(problem)))}
+                    )
+                )
+        return sorted(rows, key=lambda row: -row["n"])
+
+    @functools.cached_property
+    def _repairs(self) -> tuple[dict[str, Indices], Indices, Floats]:
+        """Each failure that another attempt followed: the positions of each error type, the solve, and the result."""
+        repairs = [
+            (before.error_type, position, after.base_status == "AC")
+            for position, solve in enumerate(self.solves)
+            for before, after in itertools.pairwise(solve.attempts)
+            if before.error_type
+        ]
+        return (
+            groups_of((repair[0],) for repair in repairs),
+            np.array([repair[1] for repair in repairs], dtype=np.intp),
+            np.array([repair[2] for repair in repairs], dtype=float),
+        )
+
+    def by_tag(self) -> list[Row]:
+        return [self.summary({"tag": tag}, cases) for tag, cases in groups_of(s.tags for s in self.solves).items()]
+
+    def by_rating(self) -> list[Row]:
+        floors = (() if s.rating is None else (f"{s.rating // _RATING_BAND * _RATING_BAND:06}",) for s in self.solves)
+        return [
+            self.summary({"rating": f"{int(floor)}-{int(floor) + _RATING_BAND - 1}"}, cases)
+            for floor, cases in groups_of(floors).items()
+        ]

@@ -1,0 +1,212 @@
+"""A report as tables, which the terminal, CSV and HTML all show."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+Row = dict[str, Any]
+NOT_ENOUGH = "not enough data"
+_LABELS = frozenset(
+    "rank cell generator critic critics first second round error rating tag failure_class verdict kinds kind".split()  # noqa: SIM905
+)
+_PERCENT = frozenset(
+    """pass_at_1 solve_rate gain_per_iteration error_repetition equal_consecutive_verdicts cosmetic_edit plus_drop
+    base_solve_rate cumulative marginal repaired hit_rate mean_confidence overconfidence abstention_rate difference
+    fixed lift line_hit line_chance class_hit""".split()  # noqa: SIM905
+)
+_HEADINGS = {
+    "pass_at_1": "pass@1",
+    "solve_rate": "solved",
+    "ece_equal_mass": "ECE, equal mass",
+    "p_holm": "p, Holm",
+    "p_mcnemar": "p, McNemar",
+    "p_t": "p, t test",
+    "cohens_dz": "Cohen's dz",
+    "failure_class": "class it claimed",
+}
+_CALIBRATION = ("hit_rate", "overconfidence", "ece", "brier", "auroc")
+_SOLVING = ("pass_at_1", "solve_rate", "gain_per_iteration", "error_repetition", "cosmetic_edit")
+_COSTS = ("calls_per_solved", "tokens_per_solved", "cost_per_solved")
+_INTERVALS = "Brackets are 95% intervals from resampling problems."
+
+
+@dataclass(frozen=True)
+class Table:
+    title: str
+    columns: tuple[str, ...]
+    rows: list[Row]
+    note: str = ""
+    # Breakdowns, which the terminal shows only on request.
+    detail: bool = False
+
+    @property
+    def labels(self) -> list[str]:
+        return [column for column in self.columns if column in _LABELS]
+
+    def texts(self) -> list[list[str]]:
+        """Headings, then rows. A few rows of many figures read better turned on their side."""
+        grid = [list(map(heading, self.columns)), *(_texts(row, self.columns) for row in self.rows)]
+        if len(self.rows) > 3 or len(self.columns) < 8:
+            return grid
+        named = [column for column in self.labels if column != "rank"]
+        tops = [", ".join(str(row[column]) for column in named) or "value" for row in self.rows]
+        sides = [
+            list(line)
+            for column, line in zip(self.columns, zip(*grid, strict=True), strict=True)
+            if column not in named
+        ]
+        return [["", *tops], *sides]
+
+
+def heading(column: str) -> str:
+    words = (word.upper() if word in ("ece", "auroc") else word.replace("brier", "Brier") for word in column.split("_"))
+    return _HEADINGS.get(column) or " ".join(words)
+
+
+def _texts(row: Row, columns: tuple[str, ...]) -> list[str]:
+    texts, withheld = [], False
+    for column in columns:
+        value, interval = row.get(column), row["intervals"].get(column)
+        if interval and not row.get("enough_data", True) and column not in ("abstention_rate", "seconds", "cost"):
+            texts.append("-" if withheld else NOT_ENOUGH)
+            withheld = True
+        elif value is None or not interval or interval == [None, None] or interval == [value, value]:
+            texts.append(number(column, value))
+        else:
+            low, high = ("∞" if end is None else number(column, end).strip("%$") for end in interval)
+            texts.append(f"{number(column, value)} [{low}, {high}]")
+    return texts
+
+
+def number(column: str, value: Any) -> str:
+    if not isinstance(value, float):
+        return "-" if value is None else str(value)
+    if column in _PERCENT:
+        return f"{value:.1%}"
+    if column.startswith("cost"):
+        return f"${value:.4f}"
+    if column.startswith("tokens"):
+        return f"{value:.0f}"
+    return f"{value:.3f}" if abs(value) < 2 and "ratio" not in column else f"{value:.2f}"
+
+
+def headline(report: Row, run_only: bool = False) -> list[str]:
+    study = None if run_only else report["study"]
+    if study:
+        lines = [
+            f"{study['name']} ({study['kind']}, runs {study['runs'][0]}-{study['runs'][-1]}) on {report['source']}"
+        ]
+        apart = {"not counted (unfinished, judge error or outage)": study["not_counted"]}
+    else:
+        lines = [
+            f"Run {report['run']}: {report['generator']} on {report['source']}: {report['solved']} of {report['problems']} solved"
+        ]
+        apart = {
+            "pass their samples, unverified": report["unverified"],
+            "not counted (judge error or outage)": report["errors"],
+            "unfinished": report["unfinished"],
+        }
+    lines.append(f"Feedback: {report['feedback']} ({report['feedback_meaning']}). Sandbox: {report['sandbox']}.")
+    return [
+        *lines,
+        *(f"Solves that are {what}: {count}".replace("are pass", "pass") for what, count in apart.items() if count),
+        *report["notes"],
+        _INTERVALS,
+    ]
+
+
+def tables_of(report: Row, run_only: bool = False) -> list[Table]:
+    study = None if run_only else report["study"]
+    tables = _STUDY_TABLES[study["kind"]](study) if study else _run_tables(report)
+    return [table for table in tables if table.rows]
+
+
+def _run_tables(report: Row) -> Iterator[Table]:
+    yield Table("Solve rate by round", ("round", "cumulative", "marginal"), report["by_round"], "Round 0 is pass@1.")
+    yield Table("Overall", ("n", *_overall_columns([report])), [report])
+    yield Table("Repair rate by error", ("error", "n", "repaired"), report["repair_by_error"])
+    yield from _critic_tables(report["critics"] + [report["ensemble"]] * bool(report["ensemble"]), ())
+    for label in ("rating", "tag"):
+        rows = report[f"by_{label}"]
+        yield Table(f"By {label}", (label, "n", *_SOLVING), rows)
+        yield Table(f"Cost by {label}", (label, "n", *_COSTS), rows, detail=True)
+        yield from _breakdowns(rows, label)
+
+
+def _overall_columns(rows: list[Row]) -> tuple[str, ...]:
+    plus = ("base_solve_rate", "plus_drop") * any(row["plus_drop"] is not None for row in rows)
+    return (*_SOLVING, "repeats_per_failed_problem", "equal_consecutive_verdicts", *plus, *_COSTS)
+
+
+def _breakdowns(rows: list[Row], label: str) -> Iterator[Table]:
+    for title, key, columns in (
+        ("Solve rate by round", "by_round", ("round", "cumulative", "marginal")),
+        ("Repair rate by error", "repair_by_error", ("error", "n", "repaired")),
+    ):
+        yield Table(f"{title} and {label}", (label, *columns), _nested(rows, key, label), detail=True)
+
+
+def _nested(rows: list[Row], key: str, *labels: str) -> list[Row]:
+    return [inner | {label: row[label] for label in labels} for row in rows for inner in row.get(key, ())]
+
+
+def _critic_tables(critics: list[Row], scope: tuple[str, ...]) -> Iterator[Table]:
+    columns = ("rank", *scope, "critic", "n", *_CALIBRATION, "ece_equal_mass", "calibrated_ece")
+    note = "Confidence against whether the next attempt, made from that diagnosis alone, passed. Ranked by Brier score."
+    yield Table("Critics", columns, critics, note)
+    members = [row for row in critics if "outages" in row]
+    yield Table(
+        "Critics' effort", (*scope, "critic", "diagnoses", "abstention_rate", "outages", "seconds", "cost"), members
+    )
+    for title, key, label in (
+        ("Critics by the class that they claimed", "by_class", "failure_class"),
+        ("Critics by tag", "by_tag", "tag"),
+    ):
+        rows = _nested(critics, key, *scope, "critic")
+        yield Table(title, (*scope, "critic", label, "n", *_CALIBRATION), rows, detail=True)
+
+
+def _experiment_tables(study: Row) -> Iterator[Table]:
+    cells = study["cells"]
+    yield Table("Cells", ("cell", "n", *_SOLVING), cells, "n counts every seed's solves.")
+    yield Table("Cost and repetition by cell", ("cell", *_overall_columns(cells)[len(_SOLVING) :]), cells)
+    yield Table(
+        "Paired comparisons of solve rate",
+        ("first", "second", "n", "difference", "wins", "losses", "cohens_dz", "p_mcnemar", "p_t", "p_holm"),
+        study["comparisons"],
+        "The unit is the problem, with seeds averaged first. Holm corrects McNemar's p where there is one, else the t test's.",
+    )
+    yield Table(
+        "The worth of memory",
+        ("generator", "critics", "gain_ratio", "repetition_ratio"),
+        study["memory"],
+        "Gain per iteration, stateful over stateless; error repetition, stateless over stateful. Above 1 favours memory.",
+    )
+    yield from _critic_tables(study["critics"], ("generator",))
+    yield from _breakdowns(cells, "cell")
+
+
+def _comparison_tables(study: Row) -> Iterator[Table]:
+    columns = ("rank", "critic", "n", "fixed", "lift", "p_holm")
+    note = "Lift is the share of the same failures fixed, less the share fixed with no critic, averaged by problem."
+    yield Table("Leaderboard", columns, study["leaderboard"], note)
+    yield Table("Leaderboard by verdict", ("verdict", *columns), study["by_verdict"], detail=True)
+    yield Table("Leaderboard by tag", ("tag", *columns), study["by_tag"], detail=True)
+    yield from _critic_tables(study["critics"], ())
+
+
+def _bench_tables(study: Row) -> Iterator[Table]:
+    hits = ("n", "line_hit", "line_chance", "class_hit")
+    note = "A line hit is the planted line among the first three named; chance is for as many random lines."
+    yield Table("Root causes found", ("critic", "kinds", *hits, "abstention_rate"), study["root_cause"], note)
+    for target in ("line", "class"):
+        measures = (f"{target}_{name}" for name in ("ece", "brier", "auroc"))
+        yield Table(
+            f"Cause confidence against {target} hits",
+            ("critic", "kinds", "mean_confidence", *measures),
+            study["root_cause"],
+        )
+    yield Table("By kind of bug", ("critic", "kind", *hits), study["by_kind"], detail=True)
+
+
+_STUDY_TABLES = {"experiment": _experiment_tables, "compare": _comparison_tables, "bench": _bench_tables}

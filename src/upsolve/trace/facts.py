@@ -1,0 +1,104 @@
+"""The short columns of a run, read in bulk for reports."""
+
+import json
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from upsolve.db.connection import Database
+from upsolve.trace.runs import Run
+
+
+class AttemptFact(NamedTuple):
+    status: str
+    base_status: str
+    error_type: str | None
+    signature: str | None
+    repeat: str | None
+
+
+class Spend(NamedTuple):
+    calls: int = 0
+    tokens: int = 0
+    cost: float = 0.0
+    unpriced: int = 0
+
+
+@dataclass(slots=True)
+class SolveFact:
+    problem: str
+    outcome: str | None
+    rating: int | None
+    tags: tuple[str, ...]
+    only_samples: bool
+    has_plus_tests: bool
+    planted: str | None
+    attempts: list[AttemptFact] = field(default_factory=list)
+    spend: Spend = Spend()
+
+    @property
+    def counted(self) -> bool:
+        """Unfinished solves, judge errors and outages say nothing about a model."""
+        return self.outcome not in (None, "error") and bool(self.attempts)
+
+
+class DiagnosisFact(NamedTuple):
+    solve_id: int
+    round: int
+    critic: str
+    abstention: str | None
+    failure_class: str | None
+    confidence: float
+    calibrated: float
+    cause_confidence: float | None
+    rule: str | None
+    seconds: float
+    suspect_lines: str | None
+    # The chance that it was followed alone, if it was.
+    followed: float | None
+    cost: float | None
+
+
+def solve_facts(db: Database, run: Run) -> dict[int, SolveFact]:
+    sql = """select s.id, p.id, s.outcome, p.rating, p.tags, p.only_samples, p.has_plus_tests, s.planted
+             from solves s join problems p on p.hash = s.problem_hash where s.run_id = ? order by s.id"""
+    solves = {
+        key: SolveFact(problem, outcome, rating, tuple(json.loads(tags)), samples, plus, planted)
+        for key, problem, outcome, rating, tags, samples, plus, planted in db.rows(sql, [run.id])
+    }
+    sql = """select s.id, a.status, a.base_status, a.error_type, a.signature, a.repeat
+             from solves s join attempts a on a.solve_id = s.id where s.run_id = ? order by s.id, a.round"""
+    for row in db.rows(sql, [run.id]):
+        solves[row[0]].attempts.append(AttemptFact._make(row[1:]))
+    sql = """select s.id, sum(c.state = 'done'), total(c.input_tokens) + total(c.output_tokens), total(c.cost),
+                    sum(c.state != 'sent' and c.cost is null)
+             from solves s join calls c on c.solve_id = s.id where s.run_id = ? group by s.id"""
+    for row in db.rows(sql, [run.id]):
+        solves[row[0]].spend = Spend._make(row[1:])
+    return solves
+
+
+def diagnosis_facts(db: Database, run: Run) -> list[DiagnosisFact]:
+    sql = """
+        select d.solve_id, d.round, d.critic, d.abstention, d.failure_class, d.confidence, d.calibrated,
+               d.cause_confidence, d.rule, d.seconds, d.suspect_lines, iif(c.sole_critic = d.critic, c.probability, null),
+               (select iif(count(*) = count(cost), total(cost), null) from calls
+                where solve_id = d.solve_id and round = d.round and role = 'critic ' || d.critic and state != 'sent')
+        from solves s join diagnoses d on d.solve_id = s.id
+        left join choices c on c.solve_id = d.solve_id and c.round = d.round
+        where s.run_id = ?
+    """
+    return list(map(DiagnosisFact._make, db.rows(sql, [run.id])))
+
+
+def choice_facts(db: Database, run: Run) -> list[tuple[int, int, float]]:
+    """(solve, round, confidence) of the advice that was followed, merged or not."""
+    sql = """select c.solve_id, c.round, c.confidence from solves s join choices c on c.solve_id = s.id
+             where s.run_id = ? and c.confidence is not null"""
+    return db.rows(sql, [run.id])
+
+
+def repair_origins(db: Database, run: Run) -> dict[tuple[int, int], int]:
+    """The call that first made each attempt, which cells of one study may share."""
+    sql = """select c.solve_id, c.round, coalesce(c.shared_from, c.id) from solves s join calls c on c.solve_id = s.id
+             where s.run_id = ? and c.role = 'generator' and c.state = 'done'"""
+    return {(solve_id, round): origin for solve_id, round, origin in db.rows(sql, [run.id])}

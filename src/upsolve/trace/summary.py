@@ -1,0 +1,97 @@
+"""A run at a glance, and one solve in full."""
+
+import json
+from dataclasses import dataclass
+from typing import Any
+
+from upsolve.db.connection import Database
+from upsolve.trace.runs import Run
+
+
+@dataclass(frozen=True)
+class SolveSummary:
+    problem: str
+    outcome: str
+    verdicts: list[str]
+    error: str | None
+
+
+@dataclass(frozen=True)
+class RunSummary:
+    run: int
+    problems: int
+    solved: int
+    attempts: int
+    solved_first_attempt: int
+    unverified: int
+    errors: int
+    unfinished: int
+    generator: str | None
+    critics: list[str]
+    feedback: str
+    sandbox: str
+    calls: int
+    possibly_billed_calls: int
+    tokens: int
+    cost: float | None
+    notes: list[str]
+    results: list[SolveSummary]
+
+
+def summarise(db: Database, run: Run) -> RunSummary:
+    sql = """select p.id, s.outcome, s.error,
+                    (select json_group_array(status) from (select status from attempts where solve_id = s.id order by round))
+             from solves s join problems p on p.hash = s.problem_hash where s.run_id = ? order by s.id"""
+    results = [
+        SolveSummary(problem, outcome or "unfinished", json.loads(verdicts), error)
+        for problem, outcome, error, verdicts in db.rows(sql, [run.id])
+    ]
+    sql = """select total(state = 'done'), total(state = 'sent'), total(input_tokens) + total(output_tokens),
+                    total(cost), total(state != 'sent' and cost is null)
+             from calls c join solves s on s.id = c.solve_id where s.run_id = ?"""
+    ((calls, cut_off, tokens, cost, unpriced),) = db.rows(sql, [run.id])
+    sql = """select distinct c.model || ': ' || note.value from calls c join solves s on s.id = c.solve_id, json_each(c.notes) note
+             where s.run_id = ? and c.state = 'done'"""
+    notes = [model.note for model in run.settings.models if model.note] + [note for (note,) in db.rows(sql, [run.id])]
+    outcomes = [result.outcome for result in results]
+    return RunSummary(
+        run=run.id,
+        problems=len(results),
+        solved=outcomes.count("solved"),
+        attempts=sum(len(result.verdicts) for result in results),
+        solved_first_attempt=sum(r.outcome == "solved" and r.verdicts[0] == "AC" for r in results),
+        unverified=outcomes.count("unverified"),
+        errors=outcomes.count("error"),
+        unfinished=outcomes.count("unfinished"),
+        generator=run.settings.generator and run.settings.generator.label,
+        critics=run.settings.critic_names,
+        feedback=run.settings.feedback,
+        sandbox=run.sandbox,
+        calls=int(calls),
+        possibly_billed_calls=int(cut_off),
+        tokens=int(tokens),
+        cost=None if unpriced else cost,
+        notes=list(dict.fromkeys(notes)),
+        results=results,
+    )
+
+
+def rounds_of(db: Database, solve_id: int) -> list[dict[str, Any]]:
+    """Each round's calls, attempt, diagnoses and choice, with the JSON columns decoded."""
+    encoded = ("request", "sent", "notes", "verdict", "suspect_lines", "followed")
+    rounds: dict[int, dict[str, Any]] = {}
+    for table in ("calls", "attempts", "diagnoses", "choices"):
+        for row in db.records(f"select * from {table} where solve_id = ? order by rowid", [solve_id]):
+            step = rounds.setdefault(
+                row["round"], {"round": row["round"], "calls": [], "attempt": None, "diagnoses": [], "choice": None}
+            )
+            fields = {
+                key: json.loads(value) if key in encoded and value else value
+                for key, value in row.items()
+                if key not in ("id", "solve_id", "round")
+            }
+            if table in step:
+                step[table].append(fields)
+            else:
+                step[table.removesuffix("s")] = fields
+    return [rounds[number] for number in sorted(rounds)]

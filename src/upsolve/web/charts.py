@@ -1,0 +1,102 @@
+"""The report's charts, as coordinates for the page's SVG."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from upsolve.reports.tables import Row
+
+WIDTH, HEIGHT, LEFT, TOP = 300, 220, 48, 12
+
+
+@dataclass(frozen=True)
+class Point:
+    x: float
+    y: float
+    label: str
+    low: float | None = None
+    high: float | None = None
+    radius: float = 3.5
+
+
+@dataclass(frozen=True)
+class Chart:
+    title: str
+    x_label: str
+    y_label: str
+    x_ticks: Sequence[float]
+    series: dict[str, list[Point]] = field(default_factory=dict)
+    y_top: float = 1.0
+    joined: bool = True
+    diagonal: bool = False
+
+    def across(self, x: float) -> float:
+        return round(LEFT + WIDTH * x / (self.x_ticks[-1] or 1), 1)
+
+    def up(self, y: float) -> float:
+        return round(TOP + HEIGHT * (1 - y / self.y_top), 1)
+
+
+def charts_of(report: Row, run_only: bool = False) -> list[Chart]:
+    study = None if run_only else report["study"]
+    if study is None:
+        cells, critics = [report | {"cell": f"run {report['run']}"}], [*report["critics"], report["ensemble"]]
+    elif study["kind"] == "bench":
+        rows = [row for row in study["root_cause"] if row["kinds"] != "all"]
+        return [_reliability(f"{r['critic']}, {r['kinds']} kinds", r, "line found") for r in rows if r["reliability"]]
+    else:
+        cells, critics = study.get("cells", []), study["critics"]
+    cells = [cell for cell in cells if cell["n"]]
+    return [
+        *([_solve_curves(cells), _cost_against_accuracy(cells)] if cells else []),
+        *(
+            _reliability(" for ".join(filter(None, (row["critic"], row.get("generator")))), row, "fixed")
+            for row in critics
+            if row and row["reliability"]
+        ),
+    ]
+
+
+def _reliability(name: str, row: Row, outcome: str) -> Chart:
+    most = max(part["n"] for part in row["reliability"])
+    points = [
+        Point(
+            part["confidence"],
+            part["hit_rate"],
+            f"stated {part['confidence']:.0%}, {outcome} {part['hit_rate']:.0%}, n = {part['n']}",
+            radius=round(2.5 + 6 * math.sqrt(part["n"] / most), 1),
+        )
+        for part in row["reliability"]
+    ]
+    title = f"Reliability: {name} (n = {row['n']}{'' if row['enough_data'] else ', not enough data'})"
+    return Chart(title, "confidence", outcome, (0, 0.25, 0.5, 0.75, 1), {name: points}, diagonal=True)
+
+
+def _rate(x: float, row: Row, key: str, name: str) -> Point:
+    return Point(x, row[key], f"{name}: {row[key]:.1%}", *row["intervals"][key])
+
+
+def _top(cells: list[Row]) -> float:
+    highest = max(step["intervals"]["cumulative"][1] or 1 for cell in cells for step in cell["by_round"])
+    return min(1.0, math.ceil(highest * 5) / 5)
+
+
+def _solve_curves(cells: list[Row]) -> Chart:
+    series = {
+        cell["cell"]: [_rate(step["round"], step, "cumulative", cell["cell"]) for step in cell["by_round"]]
+        for cell in cells
+    }
+    rounds = max(1, *(len(points) - 1 for points in series.values()))
+    step = math.ceil(rounds / 10)
+    return Chart("Solve rate by round", "repair rounds", "solved", range(0, rounds + step, step), series, _top(cells))
+
+
+def _cost_against_accuracy(cells: list[Row]) -> Chart:
+    in_dollars = all(cell["cost_per_problem"] for cell in cells)
+    key, unit = ("cost_per_problem", "dollars") if in_dollars else ("tokens_per_problem", "tokens")
+    most = max(cell[key] for cell in cells) or 1
+    scale = 10 ** math.floor(math.log10(most / 4))
+    step = next(scale * size for size in (1, 2, 5, 10, 20) if 4 * scale * size > most)
+    series = {cell["cell"]: [_rate(cell[key], cell, "solve_rate", cell["cell"])] for cell in cells}
+    ticks = [step * number for number in range(5)]
+    return Chart("Cost against accuracy", f"{unit} per problem", "solved", ticks, series, _top(cells), joined=False)
