@@ -45,7 +45,9 @@ def brier(cases: Forecasts) -> float:
 def auroc(cases: Forecasts) -> float | None:
     """None unless both outcomes occur."""
     _, level = np.unique(cases.confidence, return_inverse=True)
-    hits, misses = (np.bincount(level, cases.weight * share) for share in (cases.outcome, 1 - cases.outcome))
+    hits, misses = (
+        np.bincount(level, cases.weight * share).astype(float) for share in (cases.outcome, 1 - cases.outcome)
+    )
     area = float(auroc_from_sums(hits, misses))
     return None if np.isnan(area) else area
 

@@ -45,4 +45,4 @@ def _described(cost: "CostEstimate") -> str:
     price = "an unknown cost (a model has no known price)"
     if cost.typical_cost is not None:
         price = f"about ${cost.typical_cost:.2f}, or ${cost.highest_cost:.2f} if every reply is as long as allowed"
-    return f"Estimate: {cost.runs} runs on {cost.problems} problems. Using every round takes {cost.calls} calls and {price}."
+    return f"Estimate: {cost.runs} runs on {cost.problems} problems. All rounds take {cost.calls} calls and {price}."

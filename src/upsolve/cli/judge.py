@@ -133,7 +133,8 @@ def _print_many(summary: "JudgeSummary", failures: list["JudgeResult"], asked_fo
         say("")
     verdicts = ", ".join(f"{count} {status}" for status, count in summary.verdicts.items())
     say(
-        f"{summary.accepted} of {summary.total} accepted, on {summary.problems} problems ({verdicts}). Sandbox: {summary.sandbox}."
+        f"{summary.accepted} of {summary.total} accepted, on {summary.problems} problems ({verdicts}).",
+        f"Sandbox: {summary.sandbox}.",
     )
     if summary.accepted_base != summary.accepted:
         say(f"{summary.accepted_base} pass the base tests; the rest of those fail plus tests.")

@@ -48,7 +48,6 @@ def problem_set(source: str, arguments: dict[str, Any]) -> "ProblemSet":
     """From a command's arguments, which have the names of ProblemSet's fields."""
     from upsolve.api.sets import ProblemSet
 
-    given = {name: arguments.get(name) for name in ProblemSet.__dataclass_fields__ if name != "source"}
-    return ProblemSet(
-        source, **{name: tuple(v) if isinstance(v, list) else v for name, v in given.items() if v is not None}
-    )
+    names = (ProblemSet.__dataclass_fields__.keys() & arguments.keys()) - {"source"}
+    given = {name: arguments[name] for name in names}
+    return ProblemSet(source, **given | {name: tuple(given.get(name) or ()) for name in ("ids", "tags")})

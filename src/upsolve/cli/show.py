@@ -48,7 +48,7 @@ def _round_lines(step: dict[str, Any], prompts: bool) -> Iterator[str]:
         if d["abstention"]:
             yield f"{d['critic']} abstained ({d['abstention']}): {d['abstention_detail']}"
         else:
-            yield f"{d['critic']}: {d['failure_class']}, confidence {d['confidence']:.2f}, calibrated {d['calibrated']:.2f}"
+            yield f"{d['critic']}: {d['failure_class']}, stated {d['confidence']:.2f}, calibrated {d['calibrated']:.2f}"
             yield f"  cause: {d['hypothesis']}\n  fix: {d['fix_strategy']}\n  lines: {d['suspect_lines']}"
     if choice := step["choice"]:
         yield f"followed {', '.join(choice['followed']) or 'nobody'}: {choice['reason']}"

@@ -54,7 +54,7 @@ def choose(
     ranked = sorted(ask(cheapest_first[:asked]), key=lambda opinion: -opinion.calibrated)
     if not ranked:
         return Choice((), "every critic abstained")
-    followed = (ranked[0],)
+    followed: tuple[Opinion, ...] = (ranked[0],)
     if policy == "merge":
         followed = tuple(o for o in ranked if o.calibrated >= _MERGE_SHARE * ranked[0].calibrated)
     reason = ", ".join(f"{o.critic} {o.calibrated:.2f} (stated {o.diagnosis.confidence:.2f})" for o in ranked)

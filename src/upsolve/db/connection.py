@@ -14,6 +14,11 @@ from upsolve.errors import InputError, TraceError
 
 APPLICATION_ID = int.from_bytes(b"UPSV")
 LOCK_WAIT_SECONDS = 15.0
+_PASSING_FAULTS = {
+    sqlite3.SQLITE_BUSY: "locked by another program",
+    sqlite3.SQLITE_FULL: "the disk is full",
+    sqlite3.SQLITE_IOERR: "could not be written, perhaps because the disk is full",
+}
 
 
 class Database:
@@ -112,16 +117,9 @@ class Database:
                 raise InputError(
                     f"{self.path}: not a SQLite database, so it was left alone; pass another --db"
                 ) from None
-            kept = "What is recorded is safe"
-            advice = {
-                sqlite3.SQLITE_BUSY: f"locked by another program for {LOCK_WAIT_SECONDS:g} s. {kept}; close that program",
-                sqlite3.SQLITE_FULL: f"the disk is full. {kept}; free some space",
-                sqlite3.SQLITE_IOERR: f"could not be written, perhaps because the disk is full. {kept}; free some space",
-            }
-            if code in advice:
-                raise TraceError(
-                    f"{self.path}: {advice[code]}, then run the command again or `upsolve resume`"
-                ) from None
+            if cause := _PASSING_FAULTS.get(code):
+                then = "What is recorded is safe: once that is mended, use `upsolve resume` or the same command"
+                raise TraceError(f"{self.path}: {cause}. {then}") from None
             raise TraceError(f"{self.path}: {error}") from None
 
     def close(self) -> None:

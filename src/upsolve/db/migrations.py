@@ -8,5 +8,123 @@ migrations = Migrations("upsolve")
 @migrations()
 def m001_trace(db: Database) -> None:
     # Long text comes last in each table, so that queries of the short columns do not read it.
-    for statement in ["\n        create table studies (\n            id integer primary key,\n            kind text not null,\n            name text not null,\n            fingerprint text not null,\n            created text not null,\n            plan text not null\n        )", "\n        create table runs (\n            id integer primary key,\n            uid text not null unique,\n            study_id integer references studies (id),\n            cell text,\n            created text not null,\n            upsolve_version text not null,\n            prompt_version text not null,\n            source text not null,\n            generator text,\n            feedback text not null,\n            sandbox text not null,\n            max_cost real,\n            settings text not null\n        )", "\n        create table blobs (hash text primary key, zlib_data blob not null)", "\n        create table problems (\n            hash text primary key,\n            id text not null,\n            title text not null,\n            rating integer,\n            tags text not null,\n            released text,\n            only_samples integer not null,\n            has_plus_tests integer not null,\n            body text not null\n        )", "\n        create table solves (\n            id integer primary key,\n            run_id integer not null references runs (id),\n            problem_hash text not null references problems (hash),\n            outcome text,\n            error text,\n            planted text,\n            given_code text\n        )", "\n        create index solves_by_run on solves (run_id)", "\n        create index solves_by_problem on solves (problem_hash)", "\n        create table calls (\n            id integer primary key,\n            solve_id integer not null references solves (id),\n            round integer not null,\n            role text not null,\n            sample integer not null,\n            request_hash text not null,\n            model text not null,\n            state text not null,\n            shared_from integer references calls (id),\n            started text not null,\n            input_tokens integer,\n            output_tokens integer,\n            cost real,\n            seconds real,\n            finish_reason text,\n            served_by text,\n            notes text,\n            sent text,\n            reply text,\n            request text not null\n        )", "\n        create index calls_by_step on calls (\n            solve_id, round, role, sample, state, shared_from, input_tokens, output_tokens, cost, seconds\n        )", "\n        create index calls_by_request on calls (request_hash)", "\n        create table attempts (\n            id integer primary key,\n            solve_id integer not null references solves (id),\n            round integer not null,\n            status text not null,\n            base_status text not null,\n            error_type text,\n            signature text,\n            repeat text,\n            sandbox text not null,\n            language text not null,\n            code text not null,\n            verdict text not null,\n            unique (solve_id, round)\n        )", "\n        create table diagnoses (\n            id integer primary key,\n            solve_id integer not null references solves (id),\n            round integer not null,\n            critic text not null,\n            abstention text,\n            failure_class text,\n            confidence real,\n            calibrated real,\n            cause_confidence real,\n            rule text,\n            seconds real not null,\n            suspect_lines text,\n            hypothesis text,\n            fix_strategy text,\n            abstention_detail text,\n            unique (solve_id, round, critic)\n        )", "\n        create table choices (\n            solve_id integer not null references solves (id),\n            round integer not null,\n            sole_critic text,\n            followed text not null,\n            confidence real,\n            probability real not null,\n            explored integer not null,\n            reason text not null,\n            primary key (solve_id, round)\n        )\n    "]:
+    schema = """
+        create table studies (
+            id integer primary key,
+            kind text not null,
+            name text not null,
+            fingerprint text not null,
+            created text not null,
+            plan text not null
+        );
+        create table runs (
+            id integer primary key,
+            uid text not null unique,
+            study_id integer references studies (id),
+            cell text,
+            created text not null,
+            upsolve_version text not null,
+            prompt_version text not null,
+            source text not null,
+            generator text,
+            feedback text not null,
+            sandbox text not null,
+            max_cost real,
+            settings text not null
+        );
+        create table blobs (hash text primary key, zlib_data blob not null);
+        create table problems (
+            hash text primary key,
+            id text not null,
+            title text not null,
+            rating integer,
+            tags text not null,
+            released text,
+            only_samples integer not null,
+            has_plus_tests integer not null,
+            body text not null
+        );
+        create table solves (
+            id integer primary key,
+            run_id integer not null references runs (id),
+            problem_hash text not null references problems (hash),
+            outcome text,
+            error text,
+            planted text,
+            given_code text
+        );
+        create index solves_by_run on solves (run_id);
+        create index solves_by_problem on solves (problem_hash);
+        create table calls (
+            id integer primary key,
+            solve_id integer not null references solves (id),
+            round integer not null,
+            role text not null,
+            sample integer not null,
+            request_hash text not null,
+            model text not null,
+            state text not null,
+            shared_from integer references calls (id),
+            started text not null,
+            input_tokens integer,
+            output_tokens integer,
+            cost real,
+            seconds real,
+            finish_reason text,
+            served_by text,
+            notes text,
+            sent text,
+            reply text,
+            request text not null
+        );
+        create index calls_by_step on calls (
+            solve_id, round, role, sample, state, shared_from, input_tokens, output_tokens, cost, seconds
+        );
+        create index calls_by_request on calls (request_hash);
+        create table attempts (
+            id integer primary key,
+            solve_id integer not null references solves (id),
+            round integer not null,
+            status text not null,
+            base_status text not null,
+            error_type text,
+            signature text,
+            repeat text,
+            sandbox text not null,
+            language text not null,
+            code text not null,
+            verdict text not null,
+            unique (solve_id, round)
+        );
+        create table diagnoses (
+            id integer primary key,
+            solve_id integer not null references solves (id),
+            round integer not null,
+            critic text not null,
+            abstention text,
+            failure_class text,
+            confidence real,
+            calibrated real,
+            cause_confidence real,
+            rule text,
+            seconds real not null,
+            suspect_lines text,
+            hypothesis text,
+            fix_strategy text,
+            abstention_detail text,
+            unique (solve_id, round, critic)
+        );
+        create table choices (
+            solve_id integer not null references solves (id),
+            round integer not null,
+            sole_critic text,
+            followed text not null,
+            confidence real,
+            probability real not null,
+            explored integer not null,
+            reason text not null,
+            primary key (solve_id, round)
+        )
+    """
+    for statement in schema.split(";"):
         db.execute(statement)

@@ -50,7 +50,7 @@ def _token_essence(code: str, language: str) -> str:
     from pygments import lexers, token, util
 
     try:
-        lexer = lexers.get_lexer_by_name(language)
+        lexer: Any = lexers.get_lexer_by_name(language)
     except util.ClassNotFound:
         return " ".join(code.split())
     renamed: dict[str, str] = {}

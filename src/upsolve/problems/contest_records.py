@@ -24,7 +24,9 @@ def stdin_tests(cases: Iterable[tuple[str, str, bool]]) -> tuple[StdinTest, ...]
     """From (input, answer, visible), visible ones first."""
     ordered = sorted(cases, key=lambda case: not case[2])
     return tuple(
-        StdinTest(str(number), *(to_blob(text.encode(errors="replace")) for text in (given, answer)), visible=visible)
+        StdinTest(
+            str(number), to_blob(given.encode(errors="replace")), to_blob(answer.encode(errors="replace")), visible
+        )
         for number, (given, answer, visible) in enumerate(ordered, start=1)
     )
 

@@ -13,7 +13,11 @@ from upsolve.text import read_bytes, read_text
 _DEEPEST = 16
 _LANGUAGES = {
     **dict.fromkeys((".cpp", ".cc", ".cxx"), "cpp"),
-    ".py": "python", ".c": "c", ".java": "java", ".rs": "rust", ".js": "javascript",
+    ".py": "python",
+    ".c": "c",
+    ".java": "java",
+    ".rs": "rust",
+    ".js": "javascript",
 }
 
 

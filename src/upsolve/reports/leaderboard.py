@@ -32,7 +32,7 @@ def leaderboard(arms: Mapping[str, Sequence[SolveFact]], control: str, problems:
             present = np.flatnonzero(~np.isnan(rates))
             hits, count = problems.bootstrap.sums(present, np.column_stack([rates[present], np.ones(len(present))])).T
             paired = paired_row({}, rates, per_problem(control), problems)
-            lift = Estimate(paired["difference"], *paired["intervals"]["difference"], paired["n"])
+            lift = Estimate._make((paired["difference"], *paired["intervals"]["difference"], paired["n"]))
             tests = {key: None if name == control else paired[key] for key in ("wins", "losses", "p", "cohens_dz")}
             counts = {"n": len(cases), "problems": len(present), "enough_data": is_enough(problem[cases])}
             rows.append(

@@ -7,12 +7,12 @@ from typing import Any
 Row = dict[str, Any]
 NOT_ENOUGH = "not enough data"
 _LABELS = frozenset(
-    "rank cell generator critic critics first second round error rating tag failure_class verdict kinds kind".split()  # noqa: SIM905
+    "rank cell generator critic critics first second round error rating tag failure_class verdict kinds kind".split()
 )
 _PERCENT = frozenset(
     """pass_at_1 solve_rate gain_per_iteration error_repetition equal_consecutive_verdicts cosmetic_edit plus_drop
     base_solve_rate cumulative marginal repaired hit_rate mean_confidence overconfidence abstention_rate difference
-    fixed lift line_hit line_chance class_hit""".split()  # noqa: SIM905
+    fixed lift line_hit line_chance class_hit""".split()
 )
 _HEADINGS = {
     "pass_at_1": "pass@1",
@@ -96,20 +96,18 @@ def headline(report: Row, run_only: bool = False) -> list[str]:
         lines = [
             f"{study['name']} ({study['kind']}, runs {study['runs'][0]}-{study['runs'][-1]}) on {report['source']}"
         ]
-        apart = {"not counted (unfinished, judge error or outage)": study["not_counted"]}
+        apart = {"Not counted (unfinished, judge error or outage)": study["not_counted"]}
     else:
-        lines = [
-            f"Run {report['run']}: {report['generator']} on {report['source']}: {report['solved']} of {report['problems']} solved"
-        ]
+        lines = ["Run {run}: {generator} on {source}: {solved} of {problems} solved".format_map(report)]
         apart = {
-            "pass their samples, unverified": report["unverified"],
-            "not counted (judge error or outage)": report["errors"],
-            "unfinished": report["unfinished"],
+            "Passes samples, unverified": report["unverified"],
+            "Not counted (judge error or outage)": report["errors"],
+            "Unfinished": report["unfinished"],
         }
     lines.append(f"Feedback: {report['feedback']} ({report['feedback_meaning']}). Sandbox: {report['sandbox']}.")
     return [
         *lines,
-        *(f"Solves that are {what}: {count}".replace("are pass", "pass") for what, count in apart.items() if count),
+        *(f"{what}: {count}" for what, count in apart.items() if count),
         *report["notes"],
         _INTERVALS,
     ]
@@ -174,13 +172,13 @@ def _experiment_tables(study: Row) -> Iterator[Table]:
         "Paired comparisons of solve rate",
         ("first", "second", "n", "difference", "wins", "losses", "cohens_dz", "p_mcnemar", "p_t", "p_holm"),
         study["comparisons"],
-        "The unit is the problem, with seeds averaged first. Holm corrects McNemar's p where there is one, else the t test's.",
+        "The unit is the problem, with seeds averaged first. Holm corrects McNemar's p, or else the t test's.",
     )
     yield Table(
         "The worth of memory",
         ("generator", "critics", "gain_ratio", "repetition_ratio"),
         study["memory"],
-        "Gain per iteration, stateful over stateless; error repetition, stateless over stateful. Above 1 favours memory.",
+        "Gain is stateful over stateless, repetition the reverse: above 1 favours memory.",
     )
     yield from _critic_tables(study["critics"], ("generator",))
     yield from _breakdowns(cells, "cell")

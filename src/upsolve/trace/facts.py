@@ -80,7 +80,8 @@ def solve_facts(db: Database, run: Run) -> dict[int, SolveFact]:
 def diagnosis_facts(db: Database, run: Run) -> list[DiagnosisFact]:
     sql = """
         select d.solve_id, d.round, d.critic, d.abstention, d.failure_class, d.confidence, d.calibrated,
-               d.cause_confidence, d.rule, d.seconds, d.suspect_lines, iif(c.sole_critic = d.critic, c.probability, null),
+               d.cause_confidence, d.rule, d.seconds, d.suspect_lines,
+               iif(c.sole_critic = d.critic, c.probability, null),
                (select iif(count(*) = count(cost), total(cost), null) from calls
                 where solve_id = d.solve_id and round = d.round and role = 'critic ' || d.critic and state != 'sent')
         from solves s join diagnoses d on d.solve_id = s.id

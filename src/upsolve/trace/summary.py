@@ -39,8 +39,8 @@ class RunSummary:
 
 
 def summarise(db: Database, run: Run) -> RunSummary:
-    sql = """select p.id, s.outcome, s.error,
-                    (select json_group_array(status) from (select status from attempts where solve_id = s.id order by round))
+    sql = """select p.id, s.outcome, s.error, (select json_group_array(status) from
+                    (select status from attempts where solve_id = s.id order by round))
              from solves s join problems p on p.hash = s.problem_hash where s.run_id = ? order by s.id"""
     results = [
         SolveSummary(problem, outcome or "unfinished", json.loads(verdicts), error)
@@ -50,7 +50,8 @@ def summarise(db: Database, run: Run) -> RunSummary:
                     total(cost), total(state != 'sent' and cost is null)
              from calls c join solves s on s.id = c.solve_id where s.run_id = ?"""
     ((calls, cut_off, tokens, cost, unpriced),) = db.rows(sql, [run.id])
-    sql = """select distinct c.model || ': ' || note.value from calls c join solves s on s.id = c.solve_id, json_each(c.notes) note
+    sql = """select distinct c.model || ': ' || note.value
+             from calls c join solves s on s.id = c.solve_id, json_each(c.notes) note
              where s.run_id = ? and c.state = 'done'"""
     notes = [model.note for model in run.settings.models if model.note] + [note for (note,) in db.rows(sql, [run.id])]
     outcomes = [result.outcome for result in results]
@@ -63,7 +64,7 @@ def summarise(db: Database, run: Run) -> RunSummary:
         unverified=outcomes.count("unverified"),
         errors=outcomes.count("error"),
         unfinished=outcomes.count("unfinished"),
-        generator=run.settings.generator and run.settings.generator.label,
+        generator=run.settings.generator.label if run.settings.generator else None,
         critics=run.settings.critic_names,
         feedback=run.settings.feedback,
         sandbox=run.sandbox,

@@ -56,7 +56,7 @@ class LocalJudge:
                 raise InputError(f"{problem.id} asks for a Python function, so it cannot be judged in {language}")
         elif problem.interactive and problem.interactor is None:
             raise InputError(
-                f"{problem.id} is interactive and has no interactor; give one with --checker kattis:FILE or testlib:FILE"
+                f"{problem.id} is interactive and has no interactor; pass --checker kattis:FILE or testlib:FILE"
             )
         elif problem.checker == "missing":
             raise InputError(

@@ -25,7 +25,7 @@ rmdir rseq rt_sigaction rt_sigpending rt_sigprocmask rt_sigreturn rt_sigsuspend 
 sched_get_priority_min sched_getaffinity sched_getparam sched_getscheduler sched_yield select sendfile
 set_robust_list set_tid_address setitimer setrlimit sigaltstack stat statfs statx symlink symlinkat sysinfo time times
 umask uname unlink unlinkat wait4 waitid write writev alarm sendmsg sendto getsockopt getsockname shutdown
-""".split()  # noqa: SIM905
+""".split()
 _ALLOW, _FAIL_WITH = 0x7FFF0000, 0x00050000
 _EQUAL, _MASKED_EQUAL = 4, 7
 _CLONE_THREAD, _CLONE_PARENT, _CLONE_NAMESPACES = 0x10000, 0x8000, 0x7E020000
@@ -82,7 +82,7 @@ def seccomp_program(may_fork: bool) -> bytes:
             number = library.seccomp_syscall_resolve_name(name.encode())
             if number < 0:  # this architecture has no such call
                 continue
-            comparisons = (_Comparison * len(conditions))(*conditions)
+            comparisons = (_Comparison * len(conditions))(*(_Comparison(*fields) for fields in conditions))
             if library.seccomp_rule_add_array(context, _ALLOW, number, len(conditions), comparisons):
                 raise OSError(f"libseccomp refused the rule for {name}")
         with tempfile.TemporaryFile() as file:

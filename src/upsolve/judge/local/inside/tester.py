@@ -91,11 +91,16 @@ class _Session:
         self.clock.start_test(self.job["seconds"], waiting=False)
         remote.printed, remote.last_call = "", None
         sides: list[Any] = []
+
+        def equal(actual: Any, expected: Any) -> Any:
+            sides[:] = actual, expected
+            return actual == expected
+
         skipped = number < self.job["start"]
         result: Result = {"status": "AC"}
         try:
             namespace = self.test_namespace()
-            namespace["__equal__"] = lambda actual, expected: sides.extend((actual, expected)) or actual == expected
+            namespace["__equal__"] = equal
             if setup:
                 exec(_compiled(setup), namespace)
             if not skipped:
@@ -114,9 +119,9 @@ class _Session:
             if remote.last_call:
                 result["input"] = _show_call(remote.last_call[0], *decode(remote.last_call[1]))
             if remote.last_call and remote.last_result is not None:
-                result["actual"] = _show(sides[-2] if sides else readable(remote.last_result))
+                result["actual"] = _show(sides[0] if sides else readable(remote.last_result))
             if sides and result["status"] in ("AC", "WA"):
-                result["expected"] = _show(sides[-1])
+                result["expected"] = _show(sides[1])
             result |= {"code": code[:2000], "printed": remote.printed}
         self.record(number, visible, result, started)
         return 1

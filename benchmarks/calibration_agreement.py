@@ -1,0 +1,32 @@
+"""ECE against netcal, and Brier score and AUROC against scikit-learn, on seeded random cases.
+
+uv run --with netcal benchmarks/calibration_agreement.py
+"""
+
+import sys
+
+import numpy as np
+from netcal.metrics import ECE
+from sklearn.metrics import brier_score_loss, roc_auc_score
+
+from upsolve.calibration.measures import auroc, brier, ece, forecasts
+
+random = np.random.default_rng(0)
+gaps = {"ECE": [], "ECE, equal mass": [], "Brier": [], "AUROC": []}
+for case in range(1000):
+    size, bins = random.integers(30, 500), int(random.choice([5, 10, 15]))
+    # Critics favour round numbers, which fall on the edges of bins.
+    confidence = np.round(random.beta(*random.uniform(0.5, 5, 2), size), random.choice([1, 2, 12]))
+    outcome = (random.random(size) < confidence ** random.uniform(0.5, 2)).astype(int)
+    confidence[:4], outcome[:4] = (0, 0, 1, 1), (0, 1, 0, 1)
+    cases = forecasts(confidence, outcome)
+    gaps["ECE"].append(ece(cases, bins) - ECE(bins).measure(confidence, outcome))
+    gaps["Brier"].append(brier(cases) - brier_score_loss(outcome, confidence))
+    gaps["AUROC"].append(auroc(cases) - roc_auc_score(outcome, confidence))
+    if len(set(np.quantile(confidence, np.linspace(0, 1, bins + 1)))) > bins:  # netcal refuses tied edges
+        gaps["ECE, equal mass"].append(
+            ece(cases, bins, True) - ECE(bins, equal_intervals=False).measure(confidence, outcome)
+        )
+for name, differences in gaps.items():
+    print(f"{name}: {len(differences)} cases, largest difference {np.abs(differences).max():.1e}")
+sys.exit(any(np.abs(differences).max() > 1e-9 for differences in gaps.values()))

@@ -1,0 +1,154 @@
+import json
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from scripted import DATA, RIGHT, WRONG, diagnosis, doubling, run_upsolve, write_files, write_records
+
+from upsolve import api
+
+ROOT = Path(__file__).parents[2]
+
+
+def document(*arguments, **options):
+    result = run_upsolve(*arguments, "--json", **options)
+    assert result.returncode == 0, result.stderr
+    return json.loads(result.stdout)
+
+
+def test_the_commands_keep_their_contract(models, monkeypatch):
+    monkeypatch.setenv("OPENAI_API_BASE", models.url)
+    replies = iter([WRONG, RIGHT])
+    models.scripts |= {
+        "gpt-4o-mini": lambda body: next(replies),
+        "qwen": lambda body: diagnosis("\x1b]0;title\x07[red]"),
+    }
+    problems, db = write_records(map(doubling, range(3))), ("--db", "my trace.db")
+    solved = document(
+        "solve", problems, "--id", "Double/1", "--generator", "openai/gpt-4o-mini", "--critic", "openai/qwen", *db
+    )
+    assert [solved[key] for key in ("run", "problems", "solved", "attempts", "cost")] == [1, 1, 1, 2, None]
+    assert document("resume", 1, *db) == document("show", *db) == solved
+    assert [document("replay", *db)[key] for key in ("attempts", "differences")] == [2, 0]
+    report = document("report", *db)
+    assert (report["error_repetition"], report["critics"][0]["n"], report["critics"][0]["ece"]) == (
+        None,
+        1,
+        pytest.approx(0.2),
+    )
+    assert "solved 1 of 1" in run_upsolve("show", *db).stdout
+    timeline = run_upsolve("show", "--id", 1, "--prompts", *db).stdout
+    assert ("\\x1b]0;title\\x07[red]" in timeline, "\x1b" in timeline, "== Round 1: AC" in timeline) == (
+        True,
+        False,
+        True,
+    )
+
+
+def test_judge_reads_a_pipe_and_exits_0_when_programs_fail():
+    samples = "".join(
+        json.dumps({"task_id": f"HumanEval/{n}", "completion": "    return len(string)"}) + "\n" for n in (23, 16)
+    )
+    judged = document("judge", "humaneval", "--samples", "/dev/stdin", input=samples)
+    assert (judged["total"], judged["accepted"]) == (2, 1)
+    assert [(r["problem"], r["verdict"]) for r in judged["results"]] == [("HumanEval/23", "AC"), ("HumanEval/16", "WA")]
+    assert (
+        "pass@5: no figure"
+        in run_upsolve("judge", "humaneval", "--samples", "/dev/stdin", "--k", 5, input=samples).stdout
+    )
+
+
+def test_judge_shows_the_evidence_for_one_source_file():
+    Path("HELLO.PY").write_bytes("print('Hello Wörld!')\r\n".encode("utf-16"))
+    shown = run_upsolve("judge", DATA / "kattis/hello", "--source", "HELLO.PY").stdout
+    assert ("expected: Hello World!" in shown, "actual: Hello Wörld!" in shown, "hello: WA" in shown) == (
+        True,
+        True,
+        True,
+    )
+
+
+def test_doctor_and_problems_describe_the_machine_and_the_sets():
+    health = document("doctor")
+    assert (health["ok"], health["sandbox"], [c["name"] for c in health["checks"] if not c["ok"]]) == (
+        True,
+        "bubblewrap",
+        [],
+    )
+    assert "mbpp-full" in run_upsolve("problems").stdout
+    assert "def strlen" in run_upsolve("problems", "humaneval", "--id", 23).stdout
+
+
+@pytest.mark.parametrize(
+    ("command", "message"),
+    [
+        ("solve humaneval --limit 1 --generator nosuch", "unknown model 'nosuch'"),
+        ("solve humaneval --limit 1 --generator openai/gpt-4o", "set OPENAI_API_KEY"),
+        ("solve broken.jsonl", "broken.jsonl line 2: not valid JSON"),
+        ("solve humaneval --rounds -1", "rounds must be"),
+        ("solve humaneval --limit 1 --language cpp", "asks for a Python function"),
+        ("judge humaneval", "exactly one of"),
+        ("judge humaneval --source broken.jsonl", "choose one with --id"),
+        ("judge humaneval --samples absent.jsonl", "absent.jsonl: No such file"),
+        ("judge humaneval --reference --workers 0", "workers must be"),
+        ("judge humaneval --reference --time-limit nan", "time limit must be"),
+        ("problems humaneval --released-from 01/02/2024", "2025-01-31"),
+        ("report", "no such trace"),
+        ("experiment absent.toml", "absent.toml: No such file"),
+    ],
+)
+def test_bad_input_gives_one_line_exit_2_and_no_trace(command, message):
+    Path("broken.jsonl").write_text(json.dumps(doubling()) + "\n{oops")
+    result = run_upsolve(*command.split(), "--json")
+    assert (result.returncode, result.stdout, result.stderr.count("\n")) == (2, "", 1)
+    assert message in result.stderr
+    assert not Path("upsolve.db").exists()
+
+
+@pytest.mark.parametrize(
+    ("config", "cause"),
+    [
+        ("[models.a]\nmodel = 'x'\napi_key = 'sk-secret'", "models.a.api_key: no such setting"),
+        ("[models.a]\nmodel = 'x'\napi_base = 'http://me:sk-secret@host'", "cannot hold credentials"),
+        ("[models.a]\nmodel = 'x'\ninput_price = 1", "both input_price and output_price"),
+        ("\ufeff\r\ndata = \r\n", "line 2"),
+    ],
+)
+def test_a_bad_config_is_named_without_quoting_its_values(config, cause):
+    write_files(".", {"upsolve.toml": config})
+    with pytest.raises(api.InputError, match=f"upsolve.toml: .*{cause}") as raised:
+        api.problems("humaneval")
+    assert "sk-secret" not in str(raised.value)
+
+
+def test_starting_the_command_imports_no_heavy_library():
+    script = "import sys, upsolve.cli, upsolve.api.judging; print(*sys.modules)"
+    loaded = set(
+        subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
+    )
+    assert ("typer" in loaded, loaded & {"litellm", "numpy", "sklearn", "pydantic", "jinja2", "rich"}) == (True, set())
+
+
+def test_every_option_and_page_that_the_docs_name_exists():
+    commands = [
+        "solve",
+        "resume",
+        "judge",
+        "show",
+        "replay",
+        "report",
+        "experiment",
+        "problems",
+        "critics compare",
+        "critics bench",
+    ]
+    options = {command: run_upsolve(*command.split(), "--help").stdout for command in commands}
+    for page in (ROOT / "README.md", *(ROOT / "docs").glob("*.md")):
+        text = page.read_text()
+        for command, rest in re.findall(rf"upsolve ({'|'.join(commands)})\b([^`\n#]*)", text):
+            assert [flag for flag in re.findall(r"--[a-z-]+", rest) if flag not in options[command]] == [], page
+        assert [
+            link for link in re.findall(r"\]\((?!http)([^)#]+)", text) if not (page.parent / link).exists()
+        ] == [], page

@@ -1,0 +1,101 @@
+import random
+from collections import Counter
+
+import pytest
+from scripted import diagnosis, doubling, write_records
+
+from upsolve.api.sets import load
+from upsolve.critic.diagnosis import Case, Diagnosis
+from upsolve.critic.evidence import EvidenceCritic
+from upsolve.critic.model_critic import parse_diagnosis
+from upsolve.critic.policies import Opinion, choose
+from upsolve.judge.disclosure import brief_of, disclose
+from upsolve.problems.problem import Program
+from upsolve.prompts.history import Turn
+
+
+def test_a_diagnosis_is_found_among_reasoning_and_prose():
+    reply = diagnosis("real", failure_class="Off by one", suspect_lines=[9, 2, 2, 0])
+    parsed = parse_diagnosis(f"<think>{diagnosis('draft')}</think>Here {{it}} is:\n```json\n{reply}\n```", lines=3)
+    assert parsed == Diagnosis("real", "Multiply.", "off-by-one", (2,), 0.8, 0.9)
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        *(diagnosis(confidence=value) for value in (85, -0.1, "high", None, True, float("nan"))),
+        diagnosis(" "),
+        diagnosis()[:-9],
+        "No.",
+    ],
+)
+def test_a_malformed_reply_is_never_given_a_confidence(reply):
+    with pytest.raises(ValueError, match=r"confidence|hypothesis|JSON"):
+        parse_diagnosis(reply, lines=3)
+
+
+def evidence_on(judge, body, critic=None):
+    (problem,) = load(write_records([doubling()]))
+    code = f"def double(x):\n    {body}"
+    turn = Turn(code, disclose(judge.judge(problem, Program(code)), "judge"))
+    return (critic or EvidenceCritic()).diagnose(Case(brief_of(problem, "python"), (turn,), 0))
+
+
+@pytest.mark.parametrize(
+    ("body", "rule", "failure_class", "line"),
+    [
+        ("return (", "does_not_compile", "syntax", 2),
+        ("y = x\n    return math.floor(2 * y)", "undefined_name", "syntax", 3),
+        ("return 4 if x == 2 else twice(x)", "undefined_name", "syntax", 2),
+        ("return [0, 2][x]", "index_out_of_range", "off-by-one", 2),
+        ("print(2 * x)", "no_result", "interface", 2),
+        ("return str(2 * x)", "wrong_result_type", "interface", 2),
+        ("return 2 * x + 1", "off_by_one_value", "off-by-one", 2),
+        ("y = 0\n    while x: y += 2", "stuck_loop", "wrong-algorithm", 3),
+        ("return x * x", "hidden_case", "edge-case", 2),
+    ],
+)
+def test_the_evidence_critic_reads_real_failures(judge, body, rule, failure_class, line):
+    found = evidence_on(judge, body)
+    assert (found.rule, found.failure_class, found.suspect_lines[0]) == (rule, failure_class, line)
+
+
+def test_its_confidence_is_the_rules_hit_rate(judge):
+    record = {"no_result": (900, 1000), "hidden_case": (100, 1000)}
+    confidences = [evidence_on(judge, body, EvidenceCritic(record)).confidence for body in ("pass", "return x * x")]
+    assert confidences == pytest.approx([0.9, 0.1], abs=0.01)
+
+
+def chosen(policy, calibrated, explore=0.0, seed=0):
+    asked = set()
+
+    def ask(names):
+        asked.update(names)
+        said = Diagnosis("h", "f", "other", (), 0.99)
+        return [Opinion(name, said, calibrated[name]) for name in names if calibrated[name] is not None]
+
+    choice = choose(policy, list(calibrated), ask, 0.5, explore, random.Random(seed))
+    return choice, "".join(opinion.critic for opinion in choice.followed), "".join(sorted(asked))
+
+
+@pytest.mark.parametrize(
+    ("policy", "calibrated", "followed", "asked"),
+    [
+        ("trusted", {"a": 0.6, "b": 0.7, "c": None}, "b", "abc"),
+        ("merge", {"a": 0.6, "b": 0.7, "c": 0.1}, "ba", "abc"),
+        ("cascade", {"a": 0.6, "b": 0.9, "c": 0.9}, "a", "a"),
+        ("cascade", {"a": None, "b": 0.5, "c": 0.9}, "b", "ab"),
+        ("cascade", {"a": 0.4, "b": 0.1, "c": 0.2}, "a", "abc"),
+        ("trusted", {"a": None, "b": None}, "", "ab"),
+    ],
+)
+def test_policies_follow_calibrated_confidence(policy, calibrated, followed, asked):
+    assert chosen(policy, calibrated)[1:] == (followed, asked)
+
+
+@pytest.mark.parametrize("policy", ["trusted", "merge", "cascade"])
+def test_the_recorded_probability_is_how_often_that_choice_is_made(policy):
+    draws = [chosen(policy, {"a": None, "b": 0.7, "c": 0.6}, explore=0.3, seed=seed) for seed in range(4000)]
+    counts = Counter(followed for _, followed, _ in draws)
+    assert len(counts) > 1
+    assert all(choice.probability == pytest.approx(counts[followed] / 4000, abs=0.025) for choice, followed, _ in draws)

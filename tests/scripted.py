@@ -1,0 +1,131 @@
+"""A scripted model behind a real OpenAI-compatible HTTP server, and small problems for it to solve."""
+
+import contextlib
+import json
+import os
+import subprocess
+import sys
+import threading
+from dataclasses import dataclass, field
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+
+DATA = Path(os.environ.get("UPSOLVE_DATA") or Path(__file__).parents[2] / "shared" / "data").resolve()
+UPSOLVE = [sys.executable, "-m", "upsolve"]
+
+
+@dataclass
+class Refusal:
+    status: int
+    message: str
+    headers: dict = field(default_factory=dict)
+
+
+class ScriptedModels:
+    """`scripts[model]` takes a request's body and returns text, a Refusal, or (text, finish reason)."""
+
+    def __init__(self):
+        self.scripts, self.requests = {}, []
+        outer = self
+
+        class Handler(BaseHTTPRequestHandler):
+            def do_POST(self):
+                body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+                body["key"] = self.headers.get("Authorization", "").removeprefix("Bearer ")
+                outer.requests.append(body)
+                status, headers, document = _response(outer.scripts[body["model"]](body), body)
+                data = json.dumps(document).encode()
+                with contextlib.suppress(ConnectionError):
+                    self.send_response(status)
+                    for name, value in {
+                        "Content-Type": "application/json",
+                        "Content-Length": len(data),
+                        **headers,
+                    }.items():
+                        self.send_header(name, value)
+                    self.end_headers()
+                    self.wfile.write(data)
+
+            def log_message(self, *_):
+                pass
+
+        self.server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
+        self.url = f"http://127.0.0.1:{self.server.server_port}/v1"
+        threading.Thread(target=self.server.serve_forever, args=(0.01,), daemon=True).start()
+
+    def add(self, name, script, **alias):
+        """Also declares the model in ./upsolve.toml. A list of replies is played in order."""
+        if isinstance(script, list):
+            replies = iter(script)
+            self.scripts[name] = lambda body: next(replies)
+        else:
+            self.scripts[name] = script
+        settings = {"model": f"openai/{name}", "api_base": self.url, "retries": 0} | alias
+        with open("upsolve.toml", "a") as config:
+            config.write(f'[models."{name}"]\n' + "".join(f"{k} = {json.dumps(v)}\n" for k, v in settings.items()))
+
+    def prompts(self, model=None):
+        return [prompt_of(body) for body in self.requests if model in (None, body["model"])]
+
+
+def _response(reply, body):
+    if isinstance(reply, Refusal):
+        return reply.status, reply.headers, {"error": {"message": reply.message, "type": "error"}}
+    text, finish = reply if isinstance(reply, tuple) else (reply, "stop")
+    return 200, {}, {
+        "id": "1", "object": "chat.completion", "created": 1, "model": body["model"],
+        "choices": [{"index": 0, "finish_reason": finish, "message": {"role": "assistant", "content": text}}],
+        "usage": {"prompt_tokens": 100, "completion_tokens": 20, "total_tokens": 120},
+    }  # fmt: skip
+
+
+def prompt_of(body):
+    return "\n".join(message["content"] for message in body["messages"])
+
+
+def code(expression):
+    return f"```python\ndef double(x):\n    return {expression}\n```"
+
+
+RIGHT, WRONG = code("2 * x"), code("x + 1")
+
+
+def diagnosis(hypothesis="It adds.", confidence=0.8, **fields):
+    defaults = {
+        "fix_strategy": "Multiply.",
+        "failure_class": "wrong-algorithm",
+        "suspect_lines": [2],
+        "cause_confidence": 0.9,
+    }
+    return json.dumps({"hypothesis": hypothesis, "confidence": confidence} | defaults | fields)
+
+
+def doubling(number=0, **changes):
+    return {
+        "task_id": f"Double/{number}",
+        "prompt": f'def double(x):\n    """Problem {number}: twice x.\n    >>> double(2)\n    4\n    """\n',
+        "entry_point": "double",
+        "canonical_solution": "    return x + x\n",
+        "test": "def check(candidate):\n    assert candidate(3) == 6\n    assert candidate(50) == 100\n",
+    } | changes
+
+
+def write_records(records, name="problems.jsonl"):
+    Path(name).write_text("".join(json.dumps(record) + "\n" for record in records))
+    return name
+
+
+def write_files(folder, files):
+    for name, content in files.items():
+        path = Path(folder, name)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+    return Path(folder)
+
+
+def records_in(name):
+    return [json.loads(line) for line in (DATA / name).read_text().splitlines()]
+
+
+def run_upsolve(*arguments, **options):
+    return subprocess.run([*UPSOLVE, *map(str, arguments)], capture_output=True, text=True, timeout=280, **options)
