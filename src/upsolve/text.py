@@ -50,6 +50,11 @@ def shorten(text: str, most: int) -> str:
     return f"{text[:half]} …[{len(text) - 2 * half} characters cut]… {text[-half:]}"
 
 
+def encodable(text: str) -> str:
+    """JSON and programs can give half of a surrogate pair, which neither SQLite nor HTTP can carry."""
+    return text if text.isascii() else text.encode(errors="replace").decode()
+
+
 def printable(text: str) -> str:
     """Spell out control characters, so that text cannot steer a terminal."""
     return _CONTROL.sub(lambda found: found[0].encode("unicode_escape").decode(), text)

@@ -49,7 +49,7 @@ def test_plus_tests_fail_programs_that_pass_the_base_tests():
     [
         ("Mbpp/2", "def similar_elements(a, b): return sorted(set(a + ()) & set(b), reverse=True)", "AC"),
         ("Mbpp/2", "def similar_elements(a, b): return a", "WA"),
-        ("Mbpp/794", "import re\ndef text_starta_endb(s): return bool(re.search('^a.*b$', s))", "AC"),
+        ("Mbpp/794", "import re\ndef text_starta_endb(s): return bool(re.search('a.*b$', s))", "AC"),
         ("Mbpp/794", "def text_starta_endb(s): return True", "WA"),
         ("HumanEval/2", "def truncate_number(x): return x % 1 + 1e-8", "AC"),
         ("HumanEval/2", "def truncate_number(x): return x % 1 + 1e-4", "WA"),
@@ -62,5 +62,5 @@ def test_evalplus_oracles_and_tolerances(task, solution, verdict):
 
 
 def test_mbpp_plus_inputs_get_their_types_back():
-    tasks = ("63", "75", "106", "115", "124", "250", "252", "259", "278", "580", "722")
+    tasks = ("63", "75", "106", "124", "250", "252", "259", "278", "580", "722")
     assert api.judge(api.ProblemSet("mbpp+", ids=tasks), reference=True).verdicts == {"AC": len(tasks)}

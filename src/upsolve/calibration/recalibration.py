@@ -13,6 +13,8 @@ _PRIOR_CASES = 5
 _CLIP = 0.02
 # The overall curve's features are scaled up, so that the one L2 penalty holds only the per-class terms back.
 _OVERALL_SCALE = 10.0
+# A heavy, classless copy of every case pins the overall curve, and leaves the classes to explain the rest.
+_POOLED_WEIGHT = 20.0
 _INVERSE_PENALTY = 0.5
 Tally = tuple[float, float]
 
@@ -98,11 +100,13 @@ def _curves(outcomes: Sequence[Outcome]) -> dict[str, tuple[float, float]]:
     classes = sorted({outcome.failure_class for outcome in outcomes})
     weights: dict[tuple[str, float, bool], float] = defaultdict(float)
     for outcome in outcomes:
-        weights[outcome.failure_class, round(outcome.confidence, 3), bool(outcome.fixed)] += outcome.weight
+        case = (round(outcome.confidence, 3), bool(outcome.fixed))
+        weights[outcome.failure_class, *case] += outcome.weight
+        weights["", *case] += outcome.weight * _POOLED_WEIGHT
     # A few imagined cases in which the critic is calibrated keep thin data near its stated confidence.
     for confidence in (0.2, 0.8):
-        weights["", confidence, True] += confidence * _PRIOR_CASES / 2
-        weights["", confidence, False] += (1 - confidence) * _PRIOR_CASES / 2
+        weights["", confidence, True] += confidence * _PRIOR_CASES / 2 * _POOLED_WEIGHT
+        weights["", confidence, False] += (1 - confidence) * _PRIOR_CASES / 2 * _POOLED_WEIGHT
 
     def features(failure_class: str, confidence: float) -> list[float]:
         basis = (1.0, _log_odds(confidence))

@@ -11,6 +11,7 @@ import sqlite_utils
 
 from upsolve.db.migrations import migrations
 from upsolve.errors import InputError, TraceError
+from upsolve.text import encodable
 
 APPLICATION_ID = int.from_bytes(b"UPSV")
 LOCK_WAIT_SECONDS = 15.0
@@ -134,5 +135,4 @@ class Database:
 
 
 def _storable(value: Any) -> Any:
-    """JSON from a file or a model can hold half of a surrogate pair, which SQLite refuses."""
-    return value.encode(errors="replace").decode() if isinstance(value, str) and not value.isascii() else value
+    return encodable(value) if isinstance(value, str) else value

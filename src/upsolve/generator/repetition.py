@@ -2,6 +2,7 @@
 
 import ast
 import functools
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -19,9 +20,13 @@ def repeat_of(code: str, earlier: Sequence[str], language: str) -> Repeat | None
 
 @functools.lru_cache(maxsize=512)
 def _essence(code: str, language: str) -> str:
-    tree = try_parse(code) if language == "python" else None
     try:
-        return _python_essence(tree) if tree else _token_essence(code, language)
+        if language != "python":
+            return _token_essence(code, language)
+        if tree := try_parse(code):
+            return _python_essence(tree)
+        # In Python that does not parse, the layout within a line or its indentation may be the fault.
+        return "\n".join(filter(None, (re.sub(r"#[^'\"]*$", "", line).rstrip() for line in code.split("\n"))))
     except (RecursionError, ValueError):
         return code
 
@@ -58,10 +63,6 @@ def _token_essence(code: str, language: str) -> str:
     after_type = in_declaration = False
     for kind, text in lexer.get_tokens(code):
         directive = kind in token.Comment.Preproc or kind in token.Comment.PreprocFile
-        if language == "python" and text.isspace() and words[-1:] == ["\n"] and "\n" not in text:
-            words.append(str(len(text)))  # indentation can be the fault in Python that does not parse
-        if language == "python" and text == "\n" and words[-1:] != ["\n"]:
-            words.append(text)
         if (kind in token.Comment and not directive) or (not text.strip() and kind not in token.String):
             continue
         is_name = kind in token.Name and words[-1:] not in (["."], [":"])

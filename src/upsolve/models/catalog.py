@@ -4,6 +4,7 @@ import difflib
 import functools
 import os
 import threading
+import warnings
 from dataclasses import replace
 from typing import Any
 
@@ -25,6 +26,7 @@ def load_litellm() -> Any:
     with _importing:
         os.environ["LITELLM_LOCAL_MODEL_COST_MAP"] = "True"
         os.environ.setdefault("LITELLM_LOG", "CRITICAL")
+        warnings.filterwarnings("ignore", module="pydantic")  # about litellm's own types
         import litellm
 
         litellm.suppress_debug_info = True

@@ -22,7 +22,8 @@ class EmbeddedServer:
                 stdout=subprocess.PIPE,
                 stderr=log,
                 text=True,
-                env={**os.environ, "UPSOLVE_SERVER_KEY": self.key},
+                # Threads that spin while they wait make it ten times slower on a machine that has other work.
+                env={"GOMP_SPINCOUNT": "10000", **os.environ, "UPSOLVE_SERVER_KEY": self.key},
                 start_new_session=True,
             )
             assert self._process.stdout is not None

@@ -6,17 +6,17 @@ import re
 import threading
 import time
 from collections import defaultdict
-from dataclasses import asdict, replace
+from dataclasses import replace
 from typing import Any
 
 from upsolve.errors import InputError
 from upsolve.models.budget import Budget
 from upsolve.models.catalog import api_key_for, load_litellm, price_of
 from upsolve.models.embedded import EmbeddedServer
-from upsolve.models.model import ModelSpec, NoReply, Reply, Request, Usage, estimate_tokens
+from upsolve.models.model import Message, ModelSpec, NoReply, Reply, Request, Usage, estimate_tokens
 from upsolve.models.redaction import without_credentials, without_keys
 from upsolve.models.schemas import on_grid, without_bounds
-from upsolve.text import shorten
+from upsolve.text import encodable, shorten
 
 EMPTY_REPLY_TRIES = 3
 LONGEST_WAIT_SECONDS = 300
@@ -124,8 +124,8 @@ def _opening(spec: ModelSpec, request: Request) -> str:
 
 
 def _messages(spec: ModelSpec, request: Request) -> list[dict[str, str]]:
-    begun = [{"role": "assistant", "content": opening}] if (opening := _opening(spec, request)) else []
-    return [*map(asdict, request.messages), *begun]
+    begun = [Message("assistant", opening)] if (opening := _opening(spec, request)) else []
+    return [{"role": message.role, "content": encodable(message.content)} for message in (*request.messages, *begun)]
 
 
 def _settings(spec: ModelSpec, request: Request) -> dict[str, Any]:
@@ -146,8 +146,7 @@ def _settings(spec: ModelSpec, request: Request) -> dict[str, Any]:
 
 def _read(spec: ModelSpec, request: Request, response: Any, seconds: float) -> Reply:
     choice = response.choices[0]
-    text = without_keys(choice.message.content or "", spec.alias.api_key_env)
-    text = text.encode(errors="replace").decode()
+    text = encodable(without_keys(choice.message.content or "", spec.alias.api_key_env))
     if opening := _opening(spec, request):
         text = opening + text.removeprefix(opening) + ("\n```" if choice.finish_reason == "stop" else "")
     usage = getattr(response, "usage", None)

@@ -11,7 +11,8 @@ def read_folder(package: Package) -> StdinProblem:
     tests = []
     for given, answer in package.test_pairs(package.root):
         name = given.relative_to(package.root).with_suffix("").as_posix()
-        tests.append(StdinTest(name, given, answer, visible=bool(re.search("[sx]ample", name, re.IGNORECASE))))
+        visible = bool(re.search("[sx]ample", name, re.IGNORECASE))
+        tests.append(StdinTest(name, package.data(given), package.data(answer), visible))
     files = [path for path in entries(package.root) if path.is_file()]
 
     def jury_program(*stems: str) -> JuryProgram | None:

@@ -124,8 +124,8 @@ def _tests(package: Package, interactive: bool) -> tuple[StdinTest, ...]:
     return tuple(
         StdinTest(
             name=given.relative_to(package.root).with_suffix("").as_posix().partition("/")[2],
-            input=given,
-            answer=answer,
+            input=package.data(given),
+            answer=package.data(answer),
             visible=group == "sample",
             checker_flags=_flags(given.with_suffix(".yaml"), group_flags(given.parent)),
         )

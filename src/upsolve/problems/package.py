@@ -49,6 +49,16 @@ class Package:
             raise InputError(f"{path}: leads outside the problem's folder")
         return path
 
+    def data(self, file: Path | bytes) -> Path | bytes:
+        """A test file, or the one that it stands for: without links, Git writes a link's target as its text."""
+        if isinstance(file, bytes):
+            return file
+        if self.checked(file).stat().st_size < 256:
+            text = read_text(file).strip()
+            if re.fullmatch(r"\.\./[\w./-]+", text) and text.lower().endswith(file.suffix.lower()):
+                return self.find(f"{file.parent.relative_to(self.root)}/{text}") or file
+        return file
+
     def files(self, folder: Path | None, depth: int = 0) -> Iterator[Path]:
         if depth > _DEEPEST:
             raise InputError(f"{folder}: folders are nested more than {_DEEPEST} deep")
@@ -70,7 +80,7 @@ class Package:
             answer = by_name.get((parent, f"{stem}.ans")) or by_name.get((parent, f"{stem}.out"))
             if answer is None and not answer_optional:
                 raise InputError(f"{path}: no {path.stem}.ans or {path.stem}.out beside it")
-            pairs.append((self.checked(path), self.checked(answer) if answer else b""))
+            pairs.append((path, answer or b""))
         return pairs
 
     def statement(self, *stems: str) -> str:
