@@ -14,8 +14,8 @@ from pathlib import Path
 from harness import DATA, PEER_PYTHON, read_lines
 
 from upsolve import api
-from upsolve.api.sets import load
 from upsolve.problems.problem import clean_contents
+from upsolve.runs.sets import load
 
 PROBLEMS, SAMPLES = DATA / "contest/apps-stdin.jsonl", DATA / "contest/apps-stdin-gpt-4-turbo.jsonl"
 # DMOJ splits runtime errors into a bad exit status, a signal and too much output.

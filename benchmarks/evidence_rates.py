@@ -15,7 +15,6 @@ from pathlib import Path
 import harness
 
 from upsolve import api
-from upsolve.api.sets import load
 from upsolve.critic.diagnosis import Case
 from upsolve.critic.evidence import SHIPPED_RATES, EvidenceCritic
 from upsolve.db.connection import Database
@@ -25,6 +24,7 @@ from upsolve.judge.disclosure import brief_of, disclose
 from upsolve.judge.local.judge import LocalJudge
 from upsolve.problems.problem import Program
 from upsolve.prompts.history import Turn
+from upsolve.runs.sets import load
 from upsolve.trace.outcomes import outcomes_for
 from upsolve.trace.runs import find_run
 

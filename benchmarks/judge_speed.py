@@ -14,11 +14,11 @@ from pathlib import Path
 
 from harness import DATA, PEER_PYTHON, UPSOLVE, fenced, read_lines, timed, write_lines
 
-from upsolve.api.sets import load
 from upsolve.cache import cache_folder
 from upsolve.generator.extraction import extract_code
 from upsolve.judge.disclosure import brief_of
 from upsolve.judge.local.judge import usable_cores
+from upsolve.runs.sets import load
 
 WORKERS = usable_cores()
 REPEATS = int(os.environ.get("REPEATS", 3))

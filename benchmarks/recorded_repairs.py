@@ -8,12 +8,12 @@ from concurrent.futures import ThreadPoolExecutor
 
 from harness import DATA, read_lines
 
-from upsolve.api.sets import load
 from upsolve.generator.repetition import repeat_of
 from upsolve.judge.local.judge import LocalJudge, usable_cores
 from upsolve.problems.problem import Program, as_published
 from upsolve.reports.rows import Problems
 from upsolve.reports.solving import Solving
+from upsolve.runs.sets import load
 from upsolve.trace.facts import AttemptFact, SolveFact
 from upsolve.trace.signature import error_type, signature
 

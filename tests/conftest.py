@@ -39,3 +39,16 @@ def models():
 def judge(_environment):
     with LocalJudge() as local:
         yield local
+
+
+@pytest.fixture
+def stand_in(judge):
+    made = []
+
+    def start(kind):
+        made.append(kind(judge))
+        return made[-1]
+
+    yield start
+    for site in made:
+        site.close()

@@ -6,6 +6,7 @@ import os
 import subprocess
 import sys
 import threading
+import time
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
@@ -129,3 +130,14 @@ def records_in(name):
 
 def run_upsolve(*arguments, **options):
     return subprocess.run([*UPSOLVE, *map(str, arguments)], capture_output=True, text=True, timeout=280, **options)
+
+
+def eventually(condition, seconds=90):
+    deadline = time.monotonic() + seconds
+    while not (result := condition()) and time.monotonic() < deadline:
+        time.sleep(0.05)
+    return result
+
+
+def repairing(body):
+    return RIGHT if "Verdict" in prompt_of(body) else WRONG

@@ -1,7 +1,8 @@
-"""upsolve.toml: model aliases, extra languages and judge settings."""
+"""upsolve.toml: model aliases, rate limits, languages, sites and judge settings."""
 
 import os
-from dataclasses import dataclass, field
+import re
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, ClassVar, Literal, TypeVar
 
@@ -91,11 +92,68 @@ class JudgeSettings(Strict):
 
 
 @dataclass(frozen=True)
+class RateLimit(Strict):
+    requests_per_minute: float | None = None
+    tokens_per_minute: float | None = None
+    concurrent: int | None = None
+
+    def __post_init__(self) -> None:
+        require(all(value is None or value > 0 for value in vars(self).values()), "limits must be above zero")
+
+
+@dataclass(frozen=True)
+class SiteSettings(Strict):
+    """What is left out takes the usual value for the kind of site."""
+
+    kind: Literal["codeforces", "dmoj"] | None = None
+    url: str = ""
+    driver: Literal["playwright", "selenium"] = "playwright"
+    browser: str | None = None
+    attach: str | None = None
+    profile: str | None = None
+    headless: bool | None = None
+    interval: float = 20.0
+    poll_seconds: float = 2.0
+    queue_seconds: float = 1800.0
+    person_seconds: float = 600.0
+    username_env: str | None = None
+    password_env: str | None = None
+    languages: dict[str, str] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        for address in filter(None, (self.url, self.attach)):
+            require(bool(re.fullmatch(r"https?://[^/@?#\s]+/?", address)), "an address looks like https://host:port")
+        require(
+            min(self.interval, self.poll_seconds, self.queue_seconds, self.person_seconds) >= 0, "a time is negative"
+        )
+
+
+# Each kind's own address, and whether its browser can usually do without a person.
+_KINDS_OF_SITE = {"codeforces": ("https://codeforces.com", False), "dmoj": ("https://dmoj.ca", True)}
+
+
+@dataclass(frozen=True)
 class Config(Strict):
     data: str | None = None
     models: dict[str, ModelAlias] = field(default_factory=dict)
     languages: dict[str, Language] = field(default_factory=dict)
     judge: JudgeSettings = JudgeSettings()
+    sites: dict[str, SiteSettings] = field(default_factory=dict)
+    rate_limits: dict[str, RateLimit] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        for name, site in self.sites.items():
+            require(bool(re.fullmatch(r"[\w-]+", name)) and name != "local", f"{name!r} cannot be a site's name")
+            require(name in _KINDS_OF_SITE or bool(site.kind and site.url), f"sites.{name} needs a kind and a url")
+
+    @property
+    def all_sites(self) -> dict[str, SiteSettings]:
+        sites = {}
+        for name, site in (dict.fromkeys(_KINDS_OF_SITE, SiteSettings()) | self.sites).items():
+            url, headless = _KINDS_OF_SITE[site.kind or name]
+            headless = headless if site.headless is None else site.headless
+            sites[name] = replace(site, url=(site.url or url).rstrip("/"), headless=headless)
+        return sites
 
     @property
     def data_folder(self) -> Path | None:

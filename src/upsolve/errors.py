@@ -23,3 +23,19 @@ class BudgetError(UpsolveError):
 
 class TraceError(UpsolveError):
     """The trace could not be read or written."""
+
+
+class Outage(UpsolveError):
+    """A provider or a site has failed several solves in a row."""
+
+
+class NeedsPerson(UpsolveError):
+    """A site wants a sign-in or shows a bot check, which only a person may answer."""
+
+
+class Unmatched(UpsolveError):
+    """A submission may have been sent, and the site's list does not show it."""
+
+
+class Stopped(Exception):
+    """The work was asked to stop. Everything done so far is recorded."""

@@ -4,7 +4,6 @@ from collections import Counter
 import pytest
 from scripted import diagnosis, doubling, write_records
 
-from upsolve.api.sets import load
 from upsolve.critic.diagnosis import Case, Diagnosis
 from upsolve.critic.evidence import EvidenceCritic
 from upsolve.critic.model_critic import parse_diagnosis
@@ -12,6 +11,7 @@ from upsolve.critic.policies import Opinion, choose
 from upsolve.judge.disclosure import brief_of, disclose
 from upsolve.problems.problem import Program
 from upsolve.prompts.history import Turn
+from upsolve.runs.sets import load
 
 
 def test_a_diagnosis_is_found_among_reasoning_and_prose():

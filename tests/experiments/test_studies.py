@@ -7,9 +7,9 @@ import pytest
 from scripted import DATA, RIGHT, WRONG, Refusal, code, diagnosis, doubling, prompt_of, write_records
 
 from upsolve import api
-from upsolve.api.sets import load
 from upsolve.experiments.bugs.planting import KINDS, plant
 from upsolve.problems.problem import Program
+from upsolve.runs.sets import load
 from upsolve.web.report_page import as_html
 
 EXAMPLES = Path(__file__).parents[2] / "examples"

@@ -3,12 +3,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scripted import doubling, records_in, write_records
 
-from upsolve.api.sets import load
 from upsolve.generator.extraction import extract_code
 from upsolve.generator.python_source import defines
 from upsolve.generator.repetition import repeat_of
 from upsolve.judge.disclosure import Brief, brief_of
 from upsolve.problems.problem import Limits, Program
+from upsolve.runs.sets import load
 
 F = "def double(x):\n    return 2 * x"
 BAD = "def double(x):\n    return x"

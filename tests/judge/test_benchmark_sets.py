@@ -4,8 +4,8 @@ import pytest
 from scripted import DATA, records_in, write_records
 
 from upsolve import api
-from upsolve.api.sets import load
 from upsolve.judge.vetting import without_wrong_examples
+from upsolve.runs.sets import load
 
 
 @pytest.mark.parametrize(("name", "size"), [("humaneval", 164), ("mbpp", 257)])

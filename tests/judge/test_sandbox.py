@@ -7,11 +7,10 @@ import socket
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 import pytest
-from scripted import UPSOLVE, doubling, write_files, write_records
+from scripted import UPSOLVE, doubling, eventually, write_files, write_records
 
 import upsolve
 from upsolve import api
@@ -141,13 +140,6 @@ def processes_in(folder):
         with contextlib.suppress(OSError):
             found += [process] * (f"TMPDIR={folder}/".encode() in (process / "environ").read_bytes())
     return found
-
-
-def eventually(condition):
-    deadline = time.monotonic() + 30
-    while not condition() and time.monotonic() < deadline:
-        time.sleep(0.05)
-    return condition()
 
 
 @pytest.mark.parametrize("mechanism", ["bubblewrap", "landlock"])

@@ -7,12 +7,12 @@ from hypothesis import strategies as st
 from scripted import DATA, write_files
 
 from upsolve import api
-from upsolve.api.sets import load
 from upsolve.config import Config, Language
 from upsolve.errors import JudgeError
 from upsolve.judge.local.comparing import difference
 from upsolve.judge.local.judge import LocalJudge
 from upsolve.problems.problem import JuryProgram, Limits, Program, StdinProblem, StdinTest
+from upsolve.runs.sets import load
 
 PROGRAMS = Path(__file__).with_name("programs")
 CHECKERS = {

@@ -7,10 +7,10 @@ import pytest
 from scripted import DATA, write_files
 
 from upsolve import api
-from upsolve.api.sets import load
 from upsolve.problems import archives
 from upsolve.problems.problem import Program
 from upsolve.problems.statements import read_statement
+from upsolve.runs.sets import load
 
 ECHO = Program("import sys\nfor word in sys.stdin.read().split('\\n')[1:-1][::2]: print(word)")
 

@@ -12,10 +12,10 @@ from hypothesis import strategies as st
 from scripted import DATA, doubling, write_records
 
 from upsolve import api
-from upsolve.api.sets import load
 from upsolve.problems.examples import example_assertions
 from upsolve.problems.problem import Program
 from upsolve.problems.records import read_records
+from upsolve.runs.sets import load
 
 
 @pytest.mark.parametrize(

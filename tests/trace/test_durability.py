@@ -8,17 +8,13 @@ import threading
 from pathlib import Path
 
 import pytest
-from scripted import DATA, RIGHT, UPSOLVE, WRONG, diagnosis, doubling, prompt_of, run_upsolve, write_records
+from scripted import DATA, RIGHT, UPSOLVE, diagnosis, doubling, prompt_of, repairing, run_upsolve, write_records
 
 from upsolve import api
-from upsolve.api.sets import load
 from upsolve.db import connection
 from upsolve.db.connection import Database
+from upsolve.runs.sets import load
 from upsolve.trace.problem_store import load_problem, store_problem
-
-
-def repairing(body):
-    return RIGHT if "Verdict" in prompt_of(body) else WRONG
 
 
 @pytest.mark.parametrize("stop", [signal.SIGKILL, signal.SIGINT])
@@ -147,3 +143,12 @@ def test_half_a_surrogate_pair_in_a_problem_or_a_result_is_stored(models):
     name = write_records([doubling(task_id="caf\u00e9\ud83d")])
     assert api.solve(name, generator="gen").solved == 1
     assert "ValueError" in json.dumps(api.show(problem="caf\u00e9?"))
+
+
+def test_a_trace_of_the_first_format_is_migrated_whole(recorded):
+    before = api.report()
+    recorded.executescript(
+        """drop table jobs; drop table submissions; drop index calls_by_time;
+        delete from _sqlite_migrations where name != 'm001_trace'"""
+    )
+    assert (api.report(), api.queue_list()) == (before, [])

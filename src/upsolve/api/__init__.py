@@ -12,9 +12,12 @@ if TYPE_CHECKING:
     from upsolve.api.health import doctor
     from upsolve.api.inspection import report, show
     from upsolve.api.judging import judge
-    from upsolve.api.sets import ProblemSet, problems
+    from upsolve.api.listing import problems
+    from upsolve.api.queueing import queue_add, queue_cancel, queue_list, queue_pause, queue_resume, serve, status
+    from upsolve.api.sites import login
     from upsolve.api.solving import replay, resume, solve
     from upsolve.api.studies import bench_critics, compare_critics, estimate, experiment
+    from upsolve.runs.sets import ProblemSet
 
 __all__ = [
     "InputError",
@@ -26,19 +29,29 @@ __all__ = [
     "estimate",
     "experiment",
     "judge",
+    "login",
     "problems",
+    "queue_add",
+    "queue_cancel",
+    "queue_list",
+    "queue_pause",
+    "queue_resume",
     "replay",
     "report",
     "resume",
+    "serve",
     "show",
     "solve",
+    "status",
 ]
 # Imported on first use, so that judging does not wait for the libraries that solving needs.
 _HOMES = {
     "health": ("doctor",),
     "inspection": ("report", "show"),
     "judging": ("judge",),
-    "sets": ("ProblemSet", "problems"),
+    "listing": ("ProblemSet", "problems"),
+    "queueing": ("queue_add", "queue_cancel", "queue_list", "queue_pause", "queue_resume", "serve", "status"),
+    "sites": ("login",),
     "solving": ("replay", "resume", "solve"),
     "studies": ("bench_critics", "compare_critics", "estimate", "experiment"),
 }

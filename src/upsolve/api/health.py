@@ -4,7 +4,6 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
-from upsolve.api.arguments import DEFAULT_DB, configured
 from upsolve.cache import cache_folder
 from upsolve.config import Config, SandboxChoice
 from upsolve.db.connection import Database
@@ -12,6 +11,7 @@ from upsolve.errors import UpsolveError
 from upsolve.judge.local.judge import LocalJudge
 from upsolve.models.weights import weights_at_hand
 from upsolve.problems.datasets import DATASETS
+from upsolve.runs.arguments import DEFAULT_DB, configured
 
 _KEYS = ("OPENAI", "ANTHROPIC", "DEEPSEEK", "GEMINI", "GROQ", "MISTRAL", "OPENROUTER", "TOGETHERAI")
 
@@ -32,8 +32,19 @@ class Health:
     checks: list[Check]
 
 
-def doctor(*, db: str | Path = DEFAULT_DB, sandbox: SandboxChoice | None = None) -> Health:
-    """Downloads nothing and calls no model."""
+def doctor(
+    site: str | None = None,
+    *,
+    problem: str | None = None,
+    db: str | Path = DEFAULT_DB,
+    sandbox: SandboxChoice | None = None,
+) -> Health:
+    """Downloads nothing and calls no model. With `site`, checks that site instead, and submits nothing."""
+    if site:
+        from upsolve.api.sites import site_checks
+
+        found = [Check(*check) for check in site_checks(site, problem)]
+        return Health(all(check.ok for check in found), None, found)
     config = configured(sandbox)
     mechanism, checks = _judge_checks(config)
     needed = [check for check in checks if check.name in ("sandbox", "python")]

@@ -4,9 +4,9 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from upsolve.api.arguments import DEFAULT_DB
 from upsolve.db.connection import Database
 from upsolve.problems.selection import Index
+from upsolve.runs.arguments import DEFAULT_DB
 from upsolve.trace.problem_store import load_problem
 from upsolve.trace.runs import find_run, solves_of
 from upsolve.trace.summary import rounds_of, summarise

@@ -7,9 +7,8 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from upsolve.api.arguments import check_range, configured
-from upsolve.api.sets import Problems, ProblemSet, as_set, load
 from upsolve.config import SandboxChoice
 from upsolve.errors import InputError, JudgeError
 from upsolve.judge.local.building import LARGEST_SOURCE_MB
@@ -19,7 +18,12 @@ from upsolve.judge.samples import Sample, judge_in_order, pass_at_k, read_sample
 from upsolve.judge.verdict import Status, TestResult, Verdict
 from upsolve.problems.problem import Problem, Program, as_published, has_only_samples
 from upsolve.problems.selection import Index
+from upsolve.runs.arguments import check_range, configured
+from upsolve.runs.sets import Problems, ProblemSet, as_set, load
 from upsolve.text import read_text
+
+if TYPE_CHECKING:
+    from upsolve.runs.cluster import Cluster
 
 
 @dataclass(frozen=True)
@@ -62,6 +66,7 @@ def judge(
     all_tests: bool = False,
     sanitize: bool = False,
     workers: int | None = None,
+    cluster: str | None = None,
     sandbox: SandboxChoice | None = None,
     on_result: Callable[[JudgeResult, int], None] | None = None,
 ) -> JudgeSummary:
@@ -84,20 +89,31 @@ def judge(
             stream = (
                 _references(chosen) if source is None else _one_source(Path(source), chosen, languages, language)
             ).copy
-        local = stack.enter_context(
-            LocalJudge(config, workers=workers, all_tests=all_tests, sanitize=sanitize, detailed=detailed)
-        )
+        options = {"all_tests": all_tests, "sanitize": sanitize, "detailed": detailed}
+        judge: LocalJudge | Cluster
+        if cluster:
+            from upsolve.runs import cluster as dask
+
+            judge = dask.Cluster(cluster, config, **options)
+        else:
+            judge = LocalJudge(config, workers=workers, **options)
+        stack.callback(judge.close)
         # A first pass, so that a bad last line is found now and not an hour from now.
         total = 0
         for sample in stream():
-            local.check(sample.problem, sample.program.language)
+            judge.check(sample.problem, sample.program.language)
             total += 1
         if not total:
             raise InputError(f"{samples}: holds no sample for these problems")
 
         results, verdicts = [], Counter[str]()
         tried, accepted, accepted_base = Counter[str](), Counter[str](), 0
-        for sample, verdict in judge_in_order(local, stream(), workers):
+        judged = (
+            judge_in_order(judge, stream(), workers)
+            if isinstance(judge, LocalJudge)
+            else judge.judge_in_order(stream())
+        )
+        for sample, verdict in judged:
             result = _result(sample.problem, verdict, detailed)
             if result.verdict:
                 verdicts[result.verdict] += 1
@@ -117,7 +133,7 @@ def judge(
         problems=len(tried),
         verdicts=dict(verdicts.most_common()),
         pass_at_k={str(size): pass_at_k(counts, size) for size in k},
-        sandbox=local.sandbox,
+        sandbox=judge.sandbox,
         results=results,
     )
 

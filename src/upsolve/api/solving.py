@@ -3,20 +3,18 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from upsolve.api.arguments import DEFAULT_DB, check_choice, check_range, configured
-from upsolve.api.sets import Problems, as_set, load
 from upsolve.config import SandboxChoice
-from upsolve.critic.ensemble import EnsembleSettings
 from upsolve.critic.policies import Policy
 from upsolve.db.connection import Database
 from upsolve.judge.disclosure import FeedbackMode
-from upsolve.judge.local.judge import LocalJudge
-from upsolve.models.catalog import resolve_model
-from upsolve.runs.planning import check_loop, prepared, stored, with_calibration, with_critics
+from upsolve.runs.arguments import DEFAULT_DB, check_range, configured
+from upsolve.runs.planning import planned, stored, with_calibration
 from upsolve.runs.replaying import Replay, replay_run
+from upsolve.runs.request import RunRequest, request_for
+from upsolve.runs.sets import Problems, as_set
 from upsolve.runs.working import Watcher, check_models, work
+from upsolve.runs.workshop import Workshop
 from upsolve.trace.runs import create_run, find_run, runs_of, set_max_cost
-from upsolve.trace.settings import RunSettings
 from upsolve.trace.summary import RunSummary, summarise
 
 
@@ -31,6 +29,7 @@ def solve(
     stateless: bool = False,
     feedback: FeedbackMode = "judge",
     language: str = "python",
+    judge: str = "local",
     temperature: float | None = None,
     seed: int = 0,
     policy: Policy = "trusted",
@@ -41,40 +40,21 @@ def solve(
     sanitize: bool = False,
     max_cost: float | None = None,
     workers: int | None = None,
+    cluster: str | None = None,
     sandbox: SandboxChoice | None = None,
     on_progress: Watcher | None = None,
 ) -> RunSummary:
-    check_loop(strategy, rounds)
-    check_choice("feedback mode", feedback, FeedbackMode)
-    check_choice("policy", policy, Policy)
-    check_range("temperature", temperature, 0, 2)
-    check_range("explore", explore, 0, 1)
-    check_range("cascade threshold", cascade_threshold, 0, 1)
-    check_range("critic deadline", critic_deadline, 0.1, 86400)
-    check_range("max cost", max_cost, 0)
-    config = configured(sandbox, workers)
-    chosen = load(problems)
-    with LocalJudge(config) as judge:
-        language = judge.languages.name_of(language)
-        chosen = prepared(chosen, language, judge)
-    settings = RunSettings(
-        source=str(as_set(problems).source),
-        generator=resolve_model(generator, config, temperature),
-        rounds=rounds,
-        strategy=strategy,
-        stateless=stateless,
-        feedback=feedback,
-        language=language,
-        seed=seed,
-        sanitize=sanitize,
-        ensemble=EnsembleSettings(policy, explore, cascade_threshold, critic_deadline),
-    )
-    settings = with_critics(settings, [critics] if isinstance(critics, str) else critics, config, allow_same_family)
-    check_models([settings], max_cost)
-    with Database(db, create=True) as trace:
-        run = create_run(trace, with_calibration(settings, trace), stored(trace, chosen), judge.sandbox, max_cost)
-        work(trace, [run], config, workers, on_progress)
-        return summarise(trace, run)
+    described = {name: value for name, value in locals().items() if name in RunRequest.__dataclass_fields__}
+    request = request_for(as_set(described.pop("problems")), described)
+    with Workshop(configured(sandbox, workers), cluster) as shop:
+        settings, chosen = planned(request, shop)
+        check_models([settings], max_cost, shop)
+        with Database(db, create=True) as trace:
+            run = create_run(
+                trace, with_calibration(settings, trace), stored(trace, chosen), shop.judge.sandbox, max_cost
+            )
+            work(trace, [run], shop, workers, on_progress)
+            return summarise(trace, run)
 
 
 def resume(
@@ -82,20 +62,22 @@ def resume(
     *,
     db: str | Path = DEFAULT_DB,
     max_cost: float | None = None,
+    resubmit: bool = False,
     workers: int | None = None,
+    cluster: str | None = None,
     sandbox: SandboxChoice | None = None,
     on_progress: Watcher | None = None,
 ) -> RunSummary:
     """Finish a run, and the rest of its study if it is part of one. `max_cost` replaces the run's cap."""
     check_range("max cost", max_cost, 0)
     config = configured(sandbox, workers)
-    with Database(db) as trace:
+    with Database(db) as trace, Workshop(config, cluster) as shop:
         found = find_run(trace, run)
         runs = runs_of(trace, found.study_id) if found.study_id else [found]
         if max_cost is not None:
-            check_models([one.settings for one in runs], max_cost)
+            check_models([one.settings for one in runs], max_cost, shop)
             runs = set_max_cost(trace, runs, max_cost)
-        work(trace, runs, config, workers, on_progress)
+        work(trace, runs, shop, workers, on_progress, resubmit=resubmit)
         return summarise(trace, found)
 
 

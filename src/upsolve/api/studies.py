@@ -1,12 +1,11 @@
 """Experiments, and the two ways of comparing critics. Each resumes when it is called again."""
 
+import contextlib
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
-from upsolve.api.arguments import DEFAULT_DB, check_choice, check_range, configured
-from upsolve.api.sets import Problems, ProblemSet, as_set, load
 from upsolve.config import Config, SandboxChoice
 from upsolve.db.connection import Database
 from upsolve.errors import InputError
@@ -15,13 +14,15 @@ from upsolve.experiments.design import Cell, Design, cells_of, read_design
 from upsolve.experiments.estimate import CostEstimate, estimate_cost
 from upsolve.experiments.studies import open_study
 from upsolve.judge.disclosure import FeedbackMode
-from upsolve.judge.local.judge import LocalJudge
 from upsolve.judge.local.languages import Languages
 from upsolve.problems.datasets import DATASETS
 from upsolve.problems.problem import Problem
 from upsolve.reports.document import report_of
+from upsolve.runs.arguments import DEFAULT_DB, check_choice, check_range, configured
 from upsolve.runs.planning import prepared, stored, with_critics
+from upsolve.runs.sets import Problems, ProblemSet, as_set, load
 from upsolve.runs.working import Watcher, check_models, work
+from upsolve.runs.workshop import Workshop
 from upsolve.trace.outcomes import failures_of
 from upsolve.trace.problem_store import store_problem
 from upsolve.trace.runs import Task, find_run, latest_run_outside
@@ -53,13 +54,13 @@ def experiment(
     if on_estimate:
         on_estimate(cost)
     max_cost = design.max_cost if max_cost is None else max_cost
-    check_models([cell.settings for cell in cells], max_cost)
-    with LocalJudge(config) as judge:
-        chosen = prepared(chosen, cells[0].settings.language, judge)
-    with Database(db, create=True) as trace:
+    with Workshop(config) as shop, contextlib.ExitStack() as stack:
+        check_models([cell.settings for cell in cells], max_cost, shop)
+        chosen = prepared(chosen, cells[0].settings.language, shop.judge)
+        trace = stack.enter_context(Database(db, create=True))
         name, plan = design.name or Path(file).stem, {"estimate": asdict(cost)}
-        runs = open_study(trace, "experiment", name, plan, cells, stored(trace, chosen), judge.sandbox, max_cost)
-        work(trace, runs, config, workers, on_progress)
+        runs = open_study(trace, "experiment", name, plan, cells, stored(trace, chosen), shop.judge.sandbox, max_cost)
+        work(trace, runs, shop, workers, on_progress)
         return report_of(trace, runs[-1])
 
 
@@ -92,7 +93,7 @@ def compare_critics(
     check_range("limit", limit, 1)
     check_range("max cost", max_cost, 0)
     config = configured(sandbox, workers)
-    with Database(db) as trace:
+    with Database(db) as trace, Workshop(config) as shop:
         source = find_run(trace, latest_run_outside(trace, ("compare", "bench")) if run is None else run)
         if source.settings.generator is None:
             raise InputError(f"run {source.id} has no generator to act on diagnoses; name a run of `upsolve solve`")
@@ -106,11 +107,10 @@ def compare_critics(
             cells.append(Cell(levels, settings))
         if len(cells) < 2:
             raise InputError("name at least one critic with --critic")
-        check_models([cell.settings for cell in cells], max_cost)
-        with LocalJudge(config) as judge:
-            name = f"Critics on the failures of run {source.id}"
-            runs = open_study(trace, "compare", name, {"run": source.id}, cells, failures, judge.sandbox, max_cost)
-        work(trace, runs, config, workers, on_progress)
+        check_models([cell.settings for cell in cells], max_cost, shop)
+        name = f"Critics on the failures of run {source.id}"
+        runs = open_study(trace, "compare", name, {"run": source.id}, cells, failures, shop.judge.sandbox, max_cost)
+        work(trace, runs, shop, workers, on_progress)
         return report_of(trace, runs[-1])
 
 
@@ -151,14 +151,20 @@ def bench_critics(
     settings = with_critics(settings, critics, config, allow_same_family=True)
     if not settings.critic_names:
         raise InputError("name at least one critic with --critic")
-    check_models([settings], max_cost)
-    with Database(db, create=True) as trace:
-        with LocalJudge(config, detailed=False) as judge:
-            planted = plant(prepared(chosen, language, judge), KINDS, bugs, seed, judge, feedback)
+    with Workshop(config) as shop, Database(db, create=True) as trace:
+        check_models([settings], max_cost, shop)
+        planted = plant(prepared(chosen, language, shop.judge), KINDS, bugs, seed, shop.judge, feedback)
         tasks = [Task(store_problem(trace, problem), bug.code, description(problem, bug)) for problem, bug in planted]
         cell = Cell({"critics": " + ".join(settings.critic_names)}, settings)
         runs = open_study(
-            trace, "bench", f"{len(tasks)} planted bugs", {"asked_for": bugs}, [cell], tasks, judge.sandbox, max_cost
+            trace,
+            "bench",
+            f"{len(tasks)} planted bugs",
+            {"asked_for": bugs},
+            [cell],
+            tasks,
+            shop.judge.sandbox,
+            max_cost,
         )
-        work(trace, runs, config, workers, on_progress)
+        work(trace, runs, shop, workers, on_progress)
         return report_of(trace, runs[-1])

@@ -9,7 +9,22 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from upsolve.cli import critics, doctor, experiment, judge, problems, replay, report, resume, show, solve
+from upsolve.cli import (
+    critics,
+    doctor,
+    experiment,
+    judge,
+    login,
+    problems,
+    queue,
+    replay,
+    report,
+    resume,
+    serve,
+    show,
+    solve,
+    status,
+)
 from upsolve.errors import InputError, UpsolveError
 from upsolve.text import printable
 
@@ -17,9 +32,11 @@ app = typer.Typer(no_args_is_help=True, add_completion=False, rich_markup_mode=N
 for command in (
     *(solve.solve, resume.resume, judge.judge, show.show, replay.replay),
     *(report.report, experiment.experiment, problems.problems, doctor.doctor),
+    *(serve.serve, status.status, login.login),
 ):
     app.command()(command)
 app.add_typer(critics.app, name="critics")
+app.add_typer(queue.app, name="queue")
 
 
 def _print_version(wanted: bool) -> None:

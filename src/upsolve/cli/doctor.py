@@ -1,14 +1,22 @@
-from typer import Exit
+from typing import Annotated
+
+from typer import Argument, Exit, Option
 
 from upsolve.cli import options as o
 from upsolve.cli.output import print_table, to_json
 
 
-def doctor(sandbox: o.Sandbox = None, db: o.Db = o.DEFAULT_DB, as_json: o.Json = False) -> None:
+def doctor(
+    site: Annotated[str | None, Argument(metavar="[SITE]", help="Check this site instead, without submitting.")] = None,
+    problem: Annotated[str | None, Option("--id", metavar="ID", help="The site's problem to check with.")] = None,
+    sandbox: o.Sandbox = None,
+    db: o.Db = o.DEFAULT_DB,
+    as_json: o.Json = False,
+) -> None:
     """Check the sandbox, compilers, data, model and trace."""
     from upsolve import api
 
-    health = api.doctor(db=db, sandbox=sandbox)
+    health = api.doctor(site, problem=problem, db=db, sandbox=sandbox)
     if as_json:
         print(to_json(health))
     else:

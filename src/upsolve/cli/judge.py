@@ -41,6 +41,7 @@ def judge(
     sanitize: o.Sanitize = False,
     sandbox: o.Sandbox = None,
     workers: o.Workers = None,
+    cluster: o.Cluster = None,
     as_json: o.Json = False,
 ) -> None:
     """Give verdicts on samples, a source file or reference solutions."""
@@ -71,6 +72,7 @@ def judge(
             all_tests=all_tests,
             sanitize=sanitize,
             workers=workers,
+            cluster=cluster,
             sandbox=sandbox,
             on_result=take,
         )

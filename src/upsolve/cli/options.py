@@ -8,10 +8,10 @@ from typer import Argument, Option
 from upsolve.config import SandboxChoice
 
 if TYPE_CHECKING:
-    from upsolve.api.sets import ProblemSet
+    from upsolve.runs.sets import ProblemSet
 
 DEFAULT_DB = Path("upsolve.db")
-SETS = "A set's name (humaneval, mbpp, mbpp-full, humaneval+, mbpp+), a file or a folder."
+SETS = "A set's name (humaneval, mbpp, mbpp-full, humaneval+, mbpp+), a file, a folder, a URL or a list."
 
 Source = Annotated[str, Argument(metavar="PROBLEMS", help=SETS)]
 Run = Annotated[int | None, Argument(metavar="[RUN]", help="A run's number; the latest if left out.")]
@@ -27,6 +27,8 @@ SameFamily = Annotated[bool, Option("--allow-same-family", help="Allow a critic 
 Feedback = Annotated[Literal["judge", "visible", "full"], Option(help="What the loop learns about hidden tests.")]
 Sanitize = Annotated[bool, Option("--sanitize", help="Run failing C and C++ again under ASan and UBSan.")]
 Seed = Annotated[int, Option(metavar="N", help="For sampling and for tests with random inputs.")]
+Cluster = Annotated[str | None, Option(metavar="ADDRESS", help="A Dask scheduler to spread the work over.")]
+Resubmit = Annotated[bool, Option("--resubmit", help="Send again what the site's list shows never arrived.")]
 
 Limit = Annotated[int | None, Option(metavar="N", help="Only the first N.")]
 Ids = Annotated[list[str] | None, Option("--id", metavar="ID", help="Only this problem; repeatable.")]
@@ -46,7 +48,7 @@ Checker = Annotated[
 
 def problem_set(source: str, arguments: dict[str, Any]) -> "ProblemSet":
     """From a command's arguments, which have the names of ProblemSet's fields."""
-    from upsolve.api.sets import ProblemSet
+    from upsolve.runs.sets import ProblemSet
 
     names = (ProblemSet.__dataclass_fields__.keys() & arguments.keys()) - {"source"}
     given = {name: arguments[name] for name in names}

@@ -76,6 +76,10 @@ def end_run(summary: Any, as_json: bool) -> None:
     else:
         print_summary(dataclasses.asdict(summary))
     fail_if_uncounted(summary.errors)
+    if summary.paused:
+        raise UpsolveError(
+            f"{summary.paused} of the solves are paused; check the site, then `upsolve resume --resubmit`"
+        )
 
 
 def fail_if_uncounted(count: int) -> None:

@@ -7,6 +7,8 @@ def resume(
     max_cost: o.MaxCost = None,
     sandbox: o.Sandbox = None,
     workers: o.Workers = None,
+    cluster: o.Cluster = None,
+    resubmit: o.Resubmit = False,
     db: o.Db = o.DEFAULT_DB,
     as_json: o.Json = False,
 ) -> None:
@@ -14,5 +16,15 @@ def resume(
     from upsolve import api
 
     end_run(
-        api.resume(run, db=db, max_cost=max_cost, workers=workers, sandbox=sandbox, on_progress=print_progress), as_json
+        api.resume(
+            run,
+            db=db,
+            max_cost=max_cost,
+            resubmit=resubmit,
+            workers=workers,
+            cluster=cluster,
+            sandbox=sandbox,
+            on_progress=print_progress,
+        ),
+        as_json,
     )

@@ -128,3 +128,41 @@ def m001_trace(db: Database) -> None:
     """
     for statement in schema.split(";"):
         db.execute(statement)
+
+
+@migrations()
+def m002_jobs_and_submissions(db: Database) -> None:
+    schema = """
+        create table jobs (
+            id integer primary key,
+            trigger text not null,
+            state text not null,
+            source text not null,
+            cron text,
+            parent_id integer references jobs (id),
+            cause text unique,
+            run_id integer references runs (id),
+            not_before real not null default 0,
+            tries integer not null default 0,
+            resubmit integer not null default 0,
+            message text,
+            created text not null,
+            request text not null
+        );
+        create index jobs_by_state on jobs (state);
+        create table submissions (
+            solve_id integer not null references solves (id),
+            source_hash text not null,
+            site text not null,
+            state text not null,
+            after integer not null,
+            submission integer,
+            sent_at real,
+            grading text,
+            primary key (solve_id, source_hash)
+        );
+        create index submissions_by_time on submissions (site, sent_at);
+        create index calls_by_time on calls (started, shared_from, cost)
+    """
+    for statement in schema.split(";"):
+        db.execute(statement)

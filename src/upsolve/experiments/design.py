@@ -11,7 +11,8 @@ from upsolve.critic.policies import Policy
 from upsolve.errors import InputError
 from upsolve.judge.disclosure import FeedbackMode
 from upsolve.models.catalog import resolve_model
-from upsolve.runs.planning import check_loop, with_critics
+from upsolve.runs.arguments import check_loop
+from upsolve.runs.planning import with_critics
 from upsolve.trace.settings import NO_CRITIC, RunSettings
 
 MOST_RUNS = 2000

@@ -44,14 +44,18 @@ def _source(record: Record, problem: Problem) -> str:
     return prompt + record.need("completion", str)
 
 
+def verdict_or_error(judge: Judge, problem: Problem, program: Program, seed: int = 0) -> Verdict | JudgeError:
+    try:
+        return judge.judge(problem, program, seed)
+    except JudgeError as error:
+        return error
+
+
 def judge_in_order(
     judge: Judge, samples: Iterable[Sample], workers: int
 ) -> Iterator[tuple[Sample, Verdict | JudgeError]]:
     def one(sample: Sample) -> tuple[Sample, Verdict | JudgeError]:
-        try:
-            return sample, judge.judge(sample.problem, sample.program)
-        except JudgeError as error:
-            return sample, error
+        return sample, verdict_or_error(judge, sample.problem, sample.program)
 
     pool = ThreadPoolExecutor(workers)
     pending: deque[Future[tuple[Sample, Verdict | JudgeError]]] = deque()

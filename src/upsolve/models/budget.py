@@ -18,12 +18,10 @@ class Budget:
     def reserve(self, most: float) -> Iterator[None]:
         """Hold the most that a call can cost. Calls in flight may cost less, so wait for them first."""
         with self._changed:
+            self.refresh()
             while self.cap is not None and self.spent + sum(self._held) + most > self.cap:
                 if not self._held:
-                    raise BudgetError(
-                        f"stopped at the spending cap of ${self.cap:g}: ${self.spent:.4f} is spent and the "
-                        f"next call could cost ${most:.4f}; go on with `upsolve resume --max-cost DOLLARS`"
-                    )
+                    raise self.refusal(most)
                 self._changed.wait()
             self._held.append(most)
         try:
@@ -36,3 +34,12 @@ class Budget:
     def charge(self, cost: float) -> None:
         with self._changed:
             self.spent += cost
+
+    def refresh(self) -> None:
+        """For budgets that others spend from too."""
+
+    def refusal(self, most: float) -> BudgetError:
+        return BudgetError(
+            f"stopped at the spending cap of ${self.cap:g}: ${self.spent:.4f} is spent and the "
+            f"next call could cost ${most:.4f}; resume with --max-cost DOLLARS to go on"
+        )

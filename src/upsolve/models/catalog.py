@@ -35,7 +35,7 @@ def load_litellm() -> Any:
 
 def resolve_model(name: str, config: Config, temperature: float | None = None) -> ModelSpec:
     alias = config.models.get(name) or ModelAlias(model=name)
-    note, default = None, DEFAULT_TEMPERATURE
+    note, default, provider = None, DEFAULT_TEMPERATURE, "local"
     if alias.model == "local":
         from upsolve.models.weights import choose_weights
 
@@ -61,6 +61,7 @@ def resolve_model(name: str, config: Config, temperature: float | None = None) -
         context_tokens=context,
         alias=alias,
         note=note,
+        provider=provider,
     )
 
 

@@ -1,19 +1,24 @@
 """Calls to litellm, with retries, dropped settings and accounting."""
 
+import contextlib
+import copy
 import email.utils
 import random
 import re
 import threading
 import time
 from collections import defaultdict
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any
 
+from upsolve.config import RateLimit
 from upsolve.errors import InputError
 from upsolve.models.budget import Budget
 from upsolve.models.catalog import api_key_for, load_litellm, price_of
 from upsolve.models.embedded import EmbeddedServer
 from upsolve.models.model import Message, ModelSpec, NoReply, Reply, Request, Usage, estimate_tokens
+from upsolve.models.pacing import Pace
 from upsolve.models.redaction import without_credentials, without_keys
 from upsolve.models.schemas import on_grid, without_bounds
 from upsolve.text import encodable, shorten
@@ -31,18 +36,31 @@ _OPTIONAL = {
 class Gateway:
     """Every model call of one command. Embedded models start on first use and stop on close."""
 
-    def __init__(self, budget: Budget | None = None) -> None:
-        self.budget = budget or Budget(None)
+    def __init__(
+        self,
+        budget: Budget | None = None,
+        rate_limits: Mapping[str, RateLimit] | None = None,
+        call_elsewhere: Callable[[ModelSpec, Request, Usage], Reply] | None = None,
+    ) -> None:
+        self._budgets = [budget] if budget else []
+        self._paces = {name: Pace(limit) for name, limit in (rate_limits or {}).items()}
+        self._call_elsewhere = call_elsewhere
         self._servers: dict[tuple[str | None, int], EmbeddedServer] = {}
         self._refused: dict[str, set[str]] = defaultdict(set)
         self._lock = threading.Lock()
         self._closed = threading.Event()
 
+    def within(self, budget: Budget) -> "Gateway":
+        """The same models and limits, under one more cap."""
+        view = copy.copy(self)
+        view._budgets = [budget, *self._budgets]
+        return view
+
     def check(self, spec: ModelSpec) -> None:
         """Refuse now what would otherwise fail in the middle of a run."""
-        if not spec.embedded:
+        if not spec.embedded and not self._call_elsewhere:
             api_key_for(spec)
-        if self.budget.cap is not None and price_of(spec, 1, 1) is None:
+        if any(budget.cap is not None for budget in self._budgets) and price_of(spec, 1, 1) is None:
             raise InputError(
                 f"model {spec.name} has no known price, so a spending cap cannot hold; "
                 "give input_price and output_price for it in upsolve.toml"
@@ -52,9 +70,17 @@ class Gateway:
         prompt_tokens = sum(estimate_tokens(message.content) for message in request.messages)
         spent = Usage()
         for _ in range(EMPTY_REPLY_TRIES):
-            with self.budget.reserve(price_of(spec, prompt_tokens, spec.max_tokens) or 0.0):
-                reply = self._call_with_retries(spec, request, spent)
-                self.budget.charge(reply.usage.cost or 0.0)
+            with contextlib.ExitStack() as held:
+                for budget in self._budgets:
+                    held.enter_context(budget.reserve(price_of(spec, prompt_tokens, spec.max_tokens) or 0.0))
+                for name in dict.fromkeys((spec.name, spec.provider)):
+                    if name in self._paces:
+                        held.enter_context(self._paces[name].turn(prompt_tokens + spec.max_tokens, self._closed))
+                if self._closed.is_set():
+                    raise NoReply("the run was stopped", spent)
+                reply = (self._call_elsewhere or self.call_here)(spec, request, spent)
+                for budget in self._budgets:
+                    budget.charge(reply.usage.cost or 0.0)
             spent += reply.usage
             if reply.text.strip():
                 return replace(reply, usage=spent)
@@ -68,7 +94,7 @@ class Gateway:
             for server in self._servers.values():
                 server.close()
 
-    def _call_with_retries(self, spec: ModelSpec, request: Request, spent: Usage) -> Reply:
+    def call_here(self, spec: ModelSpec, request: Request, spent: Usage) -> Reply:
         litellm = load_litellm()
         failures = 0
         while True:

@@ -18,6 +18,7 @@ class ModelSpec:
     context_tokens: int
     alias: ModelAlias
     note: str | None = None
+    provider: str = "local"
 
     @property
     def embedded(self) -> bool:
@@ -84,6 +85,9 @@ class NoReply(ProviderError):
     def __init__(self, message: str, usage: Usage) -> None:
         super().__init__(message)
         self.usage = usage
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return NoReply, (str(self), self.usage)
 
 
 class Journal(Protocol):

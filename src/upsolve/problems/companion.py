@@ -22,6 +22,7 @@ def read_companion(record: Record) -> StdinProblem:
     return StdinProblem(
         id="".join(site_id.groups()) if site_id else name,
         title=name,
+        url=record.get("url", "") or None,
         statement=record.get("statement", ""),
         limits=Limits(milliseconds / 1000 if milliseconds else Limits.seconds, round(memory or Limits.memory_mb)),
         interactive=interactive,

@@ -137,13 +137,18 @@ class StdinProblem(_Described):
     interactor: JuryProgram | None = None
     input_file: str | None = None
     output_file: str | None = None
+    url: str | None = None
+    # The site that gives the verdicts, where the tests here are only its samples.
+    site: str | None = None
+    # A mismatch on a sample then proves nothing.
+    several_answers: bool = False
 
 
 Problem = FunctionProblem | StdinProblem
 
 
 def has_only_samples(problem: Problem) -> bool:
-    return all(test.visible for test in problem.tests)
+    return all(test.visible for test in problem.tests) and not getattr(problem, "site", None)
 
 
 def as_published(problem: Problem) -> Problem:

@@ -24,6 +24,10 @@ def read_statement(path: Path) -> str:
             text = convert(read_text(path))
         except RecursionError:
             raise InputError(f"{path}: nested too deeply") from None
+    return tidied(text)
+
+
+def tidied(text: str) -> str:
     return re.sub(r"\n{3,}", "\n\n", "\n".join(line.rstrip() for line in text.split("\n"))).strip()
 
 

@@ -50,7 +50,7 @@ def _run_report(db: Database, run: Run, solves: Solves, diagnoses: list[Diagnosi
         "solved": outcomes["solved"],
         "unverified": outcomes["unverified"],
         "errors": outcomes["error"],
-        "unfinished": outcomes[None],
+        "unfinished": outcomes[None] + outcomes["paused"],
     }
     several = len(settings.critic_names) > 1
     return solving.summary(head) | {

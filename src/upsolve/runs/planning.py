@@ -8,29 +8,57 @@ from dataclasses import replace
 from upsolve.calibration.recalibration import calibrate
 from upsolve.config import Config
 from upsolve.critic import evidence
+from upsolve.critic.ensemble import EnsembleSettings
 from upsolve.db.connection import Database
 from upsolve.errors import InputError
 from upsolve.judge.local.judge import LocalJudge, usable_cores
+from upsolve.judge.online.judge import sample_check
+from upsolve.judge.online.session import Sites
 from upsolve.judge.vetting import without_wrong_examples
 from upsolve.models.catalog import resolve_model
-from upsolve.problems.problem import Problem
+from upsolve.problems.problem import Problem, StdinProblem
 from upsolve.prompts.rendering import prompt_version
-from upsolve.strategies import OFFERED
+from upsolve.runs.cluster import Cluster
+from upsolve.runs.request import RunRequest
+from upsolve.runs.sets import load
+from upsolve.runs.workshop import Workshop
 from upsolve.trace.outcomes import outcomes_for
 from upsolve.trace.problem_store import store_problem
 from upsolve.trace.runs import Task
 from upsolve.trace.settings import NO_CRITIC, RunSettings
 
-MOST_ROUNDS = 100
-
 log = logging.getLogger(__name__)
 
 
-def check_loop(strategy: str, rounds: int) -> None:
-    if strategy not in OFFERED:
-        raise InputError(f"unknown strategy {strategy!r}; use {', '.join(OFFERED)}")
-    if not 0 <= rounds <= MOST_ROUNDS:
-        raise InputError(f"rounds must be from 0 to {MOST_ROUNDS}, not {rounds}")
+def planned(request: RunRequest, shop: Workshop) -> tuple[RunSettings, list[Problem]]:
+    language, left_out = shop.judge.languages.name_of(request.language), list[str]()
+    problems = load(request.problems, shop.sites, request.site, left_out)
+    if request.site:
+        problems = [_for_site(problem, request.site, shop.sites) for problem in problems]
+    problems = prepared(problems, language, shop.judge)
+    settings = RunSettings(
+        source=str(request.problems.source),
+        generator=resolve_model(request.generator, shop.config, request.temperature),
+        rounds=request.rounds,
+        strategy=request.strategy,
+        stateless=request.stateless,
+        feedback=request.feedback,
+        language=language,
+        seed=request.seed,
+        sanitize=request.sanitize,
+        ensemble=EnsembleSettings(request.policy, request.explore, request.cascade_threshold, request.critic_deadline),
+        left_out=tuple(left_out),
+    )
+    return with_critics(settings, request.critics, shop.config, request.allow_same_family), problems
+
+
+def _for_site(problem: Problem, site: str, sites: Sites) -> Problem:
+    session = sites.named(site)
+    if not isinstance(problem, StdinProblem) or not (path := problem.url and session.path_of(problem.url)):
+        raise InputError(f"{problem.id} is not a problem of {site}, so it cannot be judged there")
+    if not problem.statement.strip():  # as Competitive Companion sends it
+        problem = session.fetch(path)
+    return replace(problem, site=site)
 
 
 def with_critics(settings: RunSettings, names: Sequence[str], config: Config, allow_same_family: bool) -> RunSettings:
@@ -56,9 +84,9 @@ def with_calibration(settings: RunSettings, db: Database) -> RunSettings:
     return replace(settings, calibration=calibrate([o for o in outcomes if o.critic in settings.critic_names]))
 
 
-def prepared(problems: Sequence[Problem], language: str, judge: LocalJudge) -> list[Problem]:
+def prepared(problems: Sequence[Problem], language: str, judge: LocalJudge | Cluster) -> list[Problem]:
     for problem in problems:
-        judge.check(problem, language)
+        judge.check(sample_check(problem) if isinstance(problem, StdinProblem) and problem.site else problem, language)
         if not problem.statement.strip():
             raise InputError(
                 f"{problem.id} has no statement for a model to read; put a statement.md in its folder, "

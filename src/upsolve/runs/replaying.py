@@ -1,13 +1,19 @@
 """Playing a recorded run again from the trace alone."""
 
 import contextlib
+import functools
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 from upsolve.config import Config
 from upsolve.db.connection import Database
 from upsolve.judge.local.judge import LocalJudge, usable_cores
+from upsolve.judge.online.judge import OnlineJudge
+from upsolve.judge.online.site import Grading
+from upsolve.judge.verdict import Judge
+from upsolve.problems.problem import Program, StdinProblem
 from upsolve.runs.assembly import play
+from upsolve.trace.ledger import SubmissionLedger
 from upsolve.trace.problem_store import load_problem
 from upsolve.trace.replay import Difference, EndOfRecord, ReplayJournal
 from upsolve.trace.runs import Run, SolveRow, solves_of
@@ -21,6 +27,13 @@ class Replay:
     details: list[Difference]
 
 
+def _recorded_grading(ledger: SubmissionLedger, program: Program) -> Grading:
+    entry = ledger.entry(program)
+    if entry is None or entry.grading is None:
+        raise EndOfRecord
+    return entry.grading
+
+
 def replay_run(db: Database, run: Run, config: Config, workers: int | None) -> Replay:
     workers = workers or usable_cores()
     with (
@@ -30,8 +43,13 @@ def replay_run(db: Database, run: Run, config: Config, workers: int | None) -> R
 
         def replay_solve(solve: SolveRow) -> tuple[int, list[Difference]]:
             problem = load_problem(db, solve.problem_hash)
+            again: Judge = judge
+            if isinstance(problem, StdinProblem) and problem.site:
+                again = OnlineJudge(
+                    judge, functools.partial(_recorded_grading, SubmissionLedger(db, solve.id, problem.site))
+                )
             journal = ReplayJournal(
-                db, run, solve, None, lambda program: judge.judge(problem, program, run.settings.seed), judge.sandbox
+                db, run, solve, None, lambda program: again.judge(problem, program, run.settings.seed), judge.sandbox
             )
             if journal.attempts:
                 with contextlib.suppress(EndOfRecord):

@@ -5,23 +5,27 @@ import threading
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from upsolve.config import Config
 from upsolve.critic.policies import Choice
 from upsolve.db.connection import Database
-from upsolve.errors import JudgeError, ProviderError
-from upsolve.judge.local.judge import LocalJudge
+from upsolve.db.locks import try_lock
+from upsolve.errors import JudgeError, Outage, ProviderError, Stopped, Unmatched, UpsolveError
+from upsolve.judge.online.judge import OnlineJudge
+from upsolve.judge.online.submitting import Submitter
+from upsolve.judge.verdict import Judge
 from upsolve.models.budget import Budget
 from upsolve.models.gateway import Gateway
 from upsolve.models.model import NoReply
-from upsolve.problems.problem import has_only_samples
+from upsolve.problems.problem import Problem, StdinProblem, has_only_samples
 from upsolve.runs.assembly import play
+from upsolve.runs.workshop import Workshop
 from upsolve.trace.journal import Attempt, SolveJournal
+from upsolve.trace.ledger import SubmissionLedger
 from upsolve.trace.problem_store import load_problem
-from upsolve.trace.runs import Run, SolveOutcome, SolveRow, claimed, end_solve, solves_of, spent_on
+from upsolve.trace.runs import Run, SolveOutcome, SolveRow, end_solve, solves_of, spent_on
 from upsolve.trace.settings import RunSettings
 
 DEFAULT_WORKERS = 4
-# After this many solves in a row lost to a provider, the rest would be lost too.
+# After this many solves in a row lost to a provider or a site, the rest would be lost too.
 _OUTAGES_BEFORE_STOPPING = 3
 
 
@@ -37,98 +41,140 @@ class Progress:
 Watcher = Callable[[Progress], None]
 
 
-def check_models(settings: Sequence[RunSettings], max_cost: float | None) -> None:
-    gateway = Gateway(Budget(max_cost))
+def check_models(settings: Sequence[RunSettings], max_cost: float | None, shop: Workshop) -> None:
+    gateway = shop.gateway.within(Budget(max_cost))
     for model in {model for one in settings for model in one.models}:
         gateway.check(model)
 
 
-def work(db: Database, runs: Sequence[Run], config: Config, workers: int | None, watch: Watcher | None) -> None:
-    """The runs share one spending cap, and go in order so that later ones can share earlier ones' calls."""
-    unfinished = [run for run in runs if not all(solve.finished for solve in solves_of(db, run))]
-    if not unfinished:
-        return
-    check_models([run.settings for run in unfinished], runs[0].max_cost)
-    with claimed(db, runs[0]), LocalJudge(config, sanitize=runs[0].settings.sanitize) as judge:
-        gateway = Gateway(Budget(runs[0].max_cost, spent_on(db, runs)))
-        try:
-            for run in unfinished:
-                # The embedded model already uses every core, and one call at a time keeps its prompt cache warm.
-                default = 1 if any(model.embedded for model in run.settings.models) else DEFAULT_WORKERS
-                _Shift(db, run, gateway, judge, watch or (lambda progress: None)).work(workers or default)
-        finally:
-            gateway.close()
+def work(
+    db: Database,
+    runs: Sequence[Run],
+    shop: Workshop,
+    workers: int | None,
+    watch: Watcher | None,
+    stop: threading.Event | None = None,
+    resubmit: bool = False,
+) -> None:
+    """The runs share one spending cap, and go in order so that later ones can share earlier ones' calls.
+
+    Once `stop` is set, steps in flight are finished and recorded, and no more are begun.
+    """
+    # Two processes on one run would each pay for every call.
+    if not (lock := try_lock(db.path, f"run-{runs[0].id}")):
+        raise UpsolveError(f"run {runs[0].id} is being worked on by another process")
+    with lock:
+        unfinished = [run for run in runs if not all(solve.finished for solve in solves_of(db, run))]
+        check_models([run.settings for run in unfinished], runs[0].max_cost, shop)
+        gateway = shop.gateway.within(Budget(runs[0].max_cost, spent_on(db, runs)))
+        for run in unfinished:
+            if shop.cluster:
+                count = workers or shop.cluster.threads
+            elif any(model.embedded for model in run.settings.models):
+                count = 1  # it already uses every core, and one solve at a time keeps its prompt cache warm
+            else:
+                count = workers or DEFAULT_WORKERS
+            _Shift(db, run, shop, gateway, watch, stop or threading.Event(), resubmit).work(count)
 
 
+@dataclass
 class _Shift:
-    def __init__(self, db: Database, run: Run, gateway: Gateway, judge: LocalJudge, watch: Watcher) -> None:
-        self.db, self.run, self.gateway, self.judge, self.watch = db, run, gateway, judge, watch
-        self.solves = solves_of(db, run)
-        self.waiting: queue.SimpleQueue[tuple[int, SolveRow]] = queue.SimpleQueue()
-        self.stopped_by: BaseException | None = None
-        self.outages = 0
+    db: Database
+    run: Run
+    shop: Workshop
+    gateway: Gateway
+    watch: Watcher | None
+    stop: threading.Event
+    resubmit: bool
+    stopped_by: BaseException | None = None
+    outages: int = 0
 
     def work(self, workers: int) -> None:
-        for position, solve in enumerate(self.solves, start=1):
+        solves = solves_of(self.db, self.run)
+        waiting: queue.SimpleQueue[tuple[SolveRow, int, int]] = queue.SimpleQueue()
+        for position, solve in enumerate(solves, start=1):
             if not solve.finished:
-                self.waiting.put((position, solve))
+                waiting.put((solve, position, len(solves)))
+
+        def drain() -> None:
+            try:
+                while True:
+                    with self.shop.places:
+                        self.go_on()
+                        self.solve(*waiting.get_nowait())
+            except (queue.Empty, Stopped):
+                return
+            except BaseException as error:
+                self.halt(error)
+
         # Daemon threads: after Ctrl-C nobody should have to wait for a slow provider.
-        threads = [threading.Thread(target=self.drain, daemon=True) for _ in range(min(workers, len(self.solves)))]
+        threads = [threading.Thread(target=drain, daemon=True) for _ in range(min(workers, waiting.qsize()))]
         try:
             for thread in threads:
                 thread.start()
             for thread in threads:
                 thread.join()
         except BaseException as interruption:
-            self.stopped_by = interruption
+            self.halt(interruption)
+            raise
         if self.stopped_by:
             raise self.stopped_by
 
-    def drain(self) -> None:
-        try:
-            while self.stopped_by is None:
-                self.solve(*self.waiting.get_nowait())
-        except queue.Empty:
-            return
-        except BaseException as error:
-            self.stopped_by = self.stopped_by or error
+    def halt(self, reason: BaseException) -> None:
+        self.stopped_by = self.stopped_by or reason
+        self.stop.set()
 
-    def solve(self, position: int, solve: SolveRow) -> None:
+    def go_on(self) -> None:
+        if self.stop.is_set():
+            raise Stopped
+
+    def judge_for(self, problem: Problem, solve: SolveRow) -> Judge:
+        local = self.shop.judge.with_sanitizer(self.run.settings.sanitize)
+        if not isinstance(problem, StdinProblem) or not problem.site:
+            return local
+        session, path = self.shop.sites.locate(problem.url or "", problem.site)
+        ledger = SubmissionLedger(self.db, solve.id, problem.site)
+        return OnlineJudge(local, Submitter(session, path, ledger, self.stop, self.resubmit).grade)
+
+    def solve(self, solve: SolveRow, position: int, total: int) -> None:
         def tell(text: str) -> None:
-            self.watch(Progress(self.run.id, solve.problem_id, position, len(self.solves), text))
+            if self.watch:
+                self.watch(Progress(self.run.id, solve.problem_id, position, total, text))
 
         def announce(step: Attempt | Choice) -> None:
-            if self.stopped_by:  # everything so far is recorded, so this is a good place to stop
-                raise self.stopped_by
             tell(_described(step))
+            self.go_on()  # everything so far is recorded, so this is a good place to stop
 
         problem, seed = load_problem(self.db, solve.problem_hash), self.run.settings.seed
+        judge = self.judge_for(problem, solve)
         journal = SolveJournal(
             self.db,
             self.run,
             solve,
             self.gateway.complete,
-            lambda program: self.judge.judge(problem, program, seed),
-            self.judge.sandbox,
+            lambda program: judge.judge(problem, program, seed),
+            self.shop.judge.sandbox,
         )
         try:
-            play(problem, journal, self.judge.languages, announce)
+            play(problem, journal, self.shop.judge.languages, announce)
+        except Unmatched as error:
+            end_solve(self.db, solve, "paused", str(error))
+            tell(f"paused: {error}")
         except (JudgeError, ProviderError) as error:
-            if self.stopped_by:
-                return
+            self.go_on()
             end_solve(self.db, solve, "error", f"{'judge' if isinstance(error, JudgeError) else 'provider'}: {error}")
             tell(f"not counted: {error}")
-            self.outages += isinstance(error, NoReply)
+            self.outages += isinstance(error, NoReply) or isinstance(judge, OnlineJudge)
             if self.outages >= _OUTAGES_BEFORE_STOPPING:
-                raise ProviderError(
-                    f"{error}\nStopped after {self.outages} such failures in a row; `upsolve resume` goes on."
+                raise Outage(
+                    f"{error}\nStopped after {self.outages} such failures in a row; resuming goes on."
                 ) from None
-            return
-        self.outages = 0
-        outcome: SolveOutcome = "unsolved"
-        if journal.attempts[-1].verdict.status == "AC":
-            outcome = "unverified" if has_only_samples(problem) else "solved"
-        end_solve(self.db, solve, outcome)
+        else:
+            self.outages = 0
+            outcome: SolveOutcome = "unsolved"
+            if journal.attempts[-1].verdict.status == "AC":
+                outcome = "unverified" if has_only_samples(problem) else "solved"
+            end_solve(self.db, solve, outcome)
 
 
 def _described(step: Attempt | Choice) -> str:

@@ -38,7 +38,7 @@ class SolveFact:
     @property
     def counted(self) -> bool:
         """Unfinished solves, judge errors and outages say nothing about a model."""
-        return self.outcome not in (None, "error") and bool(self.attempts)
+        return self.outcome not in (None, "error", "paused") and bool(self.attempts)
 
 
 class DiagnosisFact(NamedTuple):

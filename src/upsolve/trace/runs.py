@@ -1,22 +1,19 @@
 """Runs, their solves, and the studies that group runs."""
 
-import contextlib
-import fcntl
 import json
 import uuid
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from importlib.metadata import version
 from typing import Any, Literal
 
-from upsolve.cache import cache_folder, digest
 from upsolve.db.connection import Database
-from upsolve.errors import InputError, UpsolveError
+from upsolve.errors import InputError
 from upsolve.prompts.rendering import prompt_version
 from upsolve.trace.settings import SETTINGS_JSON, RunSettings
 
-SolveOutcome = Literal["solved", "unsolved", "unverified", "error"]
+SolveOutcome = Literal["solved", "unsolved", "unverified", "error", "paused"]
 StudyKind = Literal["experiment", "compare", "bench"]
 
 
@@ -52,7 +49,7 @@ class SolveRow:
 
     @property
     def finished(self) -> bool:
-        return self.outcome not in (None, "error")
+        return self.outcome not in (None, "error", "paused")
 
 
 @dataclass(frozen=True)
@@ -159,14 +156,3 @@ def study_with(db: Database, fingerprint: str) -> int | None:
 def find_study(db: Database, study_id: int) -> Study:
     ((kind, name, plan),) = db.rows("select kind, name, plan from studies where id = ?", [study_id])
     return Study(study_id, kind, name, json.loads(plan))
-
-
-@contextlib.contextmanager
-def claimed(db: Database, run: Run) -> Iterator[None]:
-    """Two processes on one run would each pay for every call. The system frees the lock when we die."""
-    with (cache_folder("locks") / digest(str(db.path.resolve()), run.uid)[:32]).open("w") as file:
-        try:
-            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            raise UpsolveError(f"run {run.id} is being worked on by another process") from None
-        yield

@@ -28,6 +28,8 @@ class RunSettings:
     sanitize: bool = False
     ensemble: EnsembleSettings = EnsembleSettings()
     calibration: Calibration = Calibration()
+    # Problems of the source that could not be fetched, each with the reason.
+    left_out: tuple[str, ...] = ()
 
     @property
     def models(self) -> list[ModelSpec]:

@@ -25,6 +25,7 @@ class RunSummary:
     solved_first_attempt: int
     unverified: int
     errors: int
+    paused: int
     unfinished: int
     generator: str | None
     critics: list[str]
@@ -63,6 +64,7 @@ def summarise(db: Database, run: Run) -> RunSummary:
         solved_first_attempt=sum(r.outcome == "solved" and r.verdicts[0] == "AC" for r in results),
         unverified=outcomes.count("unverified"),
         errors=outcomes.count("error"),
+        paused=outcomes.count("paused"),
         unfinished=outcomes.count("unfinished"),
         generator=run.settings.generator.label if run.settings.generator else None,
         critics=run.settings.critic_names,
@@ -72,7 +74,7 @@ def summarise(db: Database, run: Run) -> RunSummary:
         possibly_billed_calls=int(cut_off),
         tokens=int(tokens),
         cost=None if unpriced else cost,
-        notes=list(dict.fromkeys(notes)),
+        notes=list(dict.fromkeys([*notes, *run.settings.left_out])),
         results=results,
     )
 

@@ -1,6 +1,7 @@
 """The local judge: safe to call from many threads, each of which gets a warm sandbox."""
 
 import contextlib
+import copy
 import os
 import threading
 from typing import Self
@@ -24,6 +25,21 @@ def usable_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
+def check_judgeable(problem: Problem, language: str) -> None:
+    if isinstance(problem, FunctionProblem):
+        if language != "python":
+            raise InputError(f"{problem.id} asks for a Python function, so it cannot be judged in {language}")
+    elif problem.interactive and problem.interactor is None:
+        raise InputError(
+            f"{problem.id} is interactive and has no interactor; pass --checker kattis:FILE or testlib:FILE"
+        )
+    elif problem.checker == "missing":
+        raise InputError(
+            f"{problem.id} asks for its own output validator and has none; "
+            "give one with --checker kattis:FILE, or compare with --checker tokens"
+        )
+
+
 class LocalJudge:
     def __init__(
         self,
@@ -33,13 +49,17 @@ class LocalJudge:
         all_tests: bool = False,
         sanitize: bool = False,
         detailed: bool = True,
+        pinned: bool = True,
     ) -> None:
-        """Without `detailed`, a function problem's verdict lists its failed tests only."""
+        """Without `detailed`, a function problem's verdict lists its failed tests only.
+
+        `pinned` is for a judge that has the machine's cores to itself.
+        """
         config = config or Config()
         self.languages = Languages(config)
         self._python = self.languages.toolchain("python")
         workers = workers or usable_cores()
-        self._pool = Pool(config.judge, self._python, workers)
+        self._pool = Pool(config.judge, self._python, workers if pinned else 0)
         self._turns = threading.Semaphore(workers)
         self._all_tests, self._sanitize, self._detailed = all_tests, sanitize, detailed
         self._working: set[str] = set()
@@ -48,21 +68,15 @@ class LocalJudge:
         self.passed_over = self._pool.passed_over
         self.missing_limits = self._pool.missing_limits
 
+    def with_sanitizer(self, sanitize: bool) -> Self:
+        """The same sandboxes, with another setting."""
+        view = copy.copy(self)
+        view._sanitize = sanitize
+        return view
+
     def check(self, problem: Problem, language: str) -> None:
         """Refuse what can never be judged, before any time or money is spent on it."""
-        toolchain = self.languages.toolchain(language)
-        if isinstance(problem, FunctionProblem):
-            if toolchain is not self._python:
-                raise InputError(f"{problem.id} asks for a Python function, so it cannot be judged in {language}")
-        elif problem.interactive and problem.interactor is None:
-            raise InputError(
-                f"{problem.id} is interactive and has no interactor; pass --checker kattis:FILE or testlib:FILE"
-            )
-        elif problem.checker == "missing":
-            raise InputError(
-                f"{problem.id} asks for its own output validator and has none; "
-                "give one with --checker kattis:FILE, or compare with --checker tokens"
-            )
+        check_judgeable(problem, self.languages.toolchain(language).name)
 
     def judge(self, problem: Problem, program: Program, seed: int = 0) -> Verdict:
         try:

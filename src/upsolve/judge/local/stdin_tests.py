@@ -65,8 +65,8 @@ class StdinJudging:
             tuple(results),
             len(results) - len(failures),
             len(tests),
-            max(result.seconds or 0 for result in results),
-            max(result.memory_mb or 0 for result in results),
+            max((result.seconds or 0 for result in results), default=0),
+            max((result.memory_mb or 0 for result in results), default=0),
         )
 
     def run_test(self, number: int, test: StdinTest) -> TestResult:

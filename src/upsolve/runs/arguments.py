@@ -9,6 +9,7 @@ from upsolve.errors import InputError
 
 DEFAULT_DB = "upsolve.db"
 MOST_WORKERS = 1024
+MOST_ROUNDS = 100
 
 
 def configured(sandbox: SandboxChoice | None, workers: int | None = None) -> Config:
@@ -30,3 +31,12 @@ def check_range(name: str, value: float | None, low: float, high: float = math.i
         raise InputError(
             f"{name} must be {f'from {low} to {high}' if high < math.inf else f'at least {low}'}, not {value}"
         )
+
+
+def check_loop(strategy: str, rounds: int) -> None:
+    from upsolve.strategies import OFFERED  # judging alone does without the loop's imports
+
+    if strategy not in OFFERED:
+        raise InputError(f"unknown strategy {strategy!r}; use {', '.join(OFFERED)}")
+    if not 0 <= rounds <= MOST_ROUNDS:
+        raise InputError(f"rounds must be from 0 to {MOST_ROUNDS}, not {rounds}")

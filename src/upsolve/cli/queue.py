@@ -1,0 +1,94 @@
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Argument, Option, Typer
+
+from upsolve.cli import options as o
+from upsolve.cli.output import print_table, say, to_json
+from upsolve.cli.run_options import with_run_options
+
+if TYPE_CHECKING:
+    from upsolve.daemon.status import JobSummary
+
+app = Typer(no_args_is_help=True, help="Add and control the daemon's jobs.")
+JobNumber = Annotated[int, Argument(metavar="JOB")]
+
+
+@app.command()
+@with_run_options
+def add(
+    problems: Annotated[str | None, Argument(metavar="[PROBLEMS]", help=o.SETS)] = None,
+    cron: Annotated[str | None, Option(metavar="SCHEDULE", help="Run on this schedule, such as '0 3 * * *'.")] = None,
+    watch: Annotated[bool, Option("--watch", help="PROBLEMS is a folder: solve whatever arrives in it.")] = False,
+    companion: Annotated[bool, Option("--companion", help="Solve what the browser extension sends.")] = False,
+    db: o.Db = o.DEFAULT_DB,
+    as_json: o.Json = False,
+    **options: Any,
+) -> None:
+    """Queue a run, with the options of `solve`."""
+    from upsolve import api
+
+    wanted = o.problem_set(problems or "", options.pop("selection"))
+    _print(api.queue_add(wanted, cron=cron, watch=watch, companion=companion, db=db, **options), as_json)
+
+
+@app.command("list")
+def list_jobs(db: o.Db = o.DEFAULT_DB, as_json: o.Json = False) -> None:
+    """Every job, with its progress."""
+    from upsolve import api
+
+    jobs = api.queue_list(db=db)
+    if as_json or not jobs:
+        say(to_json({"jobs": jobs}) if as_json else "The queue is empty.")
+    else:
+        print_jobs(jobs)
+
+
+@app.command()
+def pause(job: JobNumber, db: o.Db = o.DEFAULT_DB, as_json: o.Json = False) -> None:
+    """Stop a job after its steps in flight, until it is resumed."""
+    from upsolve import api
+
+    _print(api.queue_pause(job, db=db), as_json)
+
+
+@app.command()
+def resume(
+    job: JobNumber,
+    max_cost: o.MaxCost = None,
+    resubmit: o.Resubmit = False,
+    db: o.Db = o.DEFAULT_DB,
+    as_json: o.Json = False,
+) -> None:
+    """Go on with a paused or failed job."""
+    from upsolve import api
+
+    _print(api.queue_resume(job, max_cost=max_cost, resubmit=resubmit, db=db), as_json)
+
+
+@app.command()
+def cancel(job: JobNumber, db: o.Db = o.DEFAULT_DB, as_json: o.Json = False) -> None:
+    """End a job for good. What it has recorded stays."""
+    from upsolve import api
+
+    _print(api.queue_cancel(job, db=db), as_json)
+
+
+def _print(job: "JobSummary", as_json: bool) -> None:
+    say(to_json(job) if as_json else f"Job {job.job} is {job.state}{f' until {job.next}' if job.next else ''}.")
+
+
+def print_jobs(jobs: Sequence["JobSummary"]) -> None:
+    rows = [
+        (
+            *(job.job, job.cron or job.trigger, job.source, job.state + (f" until {job.next}" if job.next else "")),
+            *(
+                job.run or "",
+                f"{job.finished}/{job.problems}, {job.solved} solved" if job.run else "",
+                job.message or "",
+            ),
+        )
+        for job in jobs
+    ]
+    if rows:
+        print_table([("job", "when", "problems", "state", "run", "progress", "message"), *rows])

@@ -1,0 +1,64 @@
+"""The options that describe a run, which `solve` and `queue add` share."""
+
+import functools
+import inspect
+from collections.abc import Callable
+from typing import Annotated, Any, Literal
+
+from typer import Option
+
+from upsolve.cli import options as o
+
+
+def _run(
+    generator: Annotated[str, Option(metavar="MODEL", help="`local`, a litellm name or an alias.")] = "local",
+    critics: o.Critics = None,
+    rounds: Annotated[int, Option(metavar="N", help="Repairs after the first attempt.")] = 3,
+    strategy: Annotated[str, Option(metavar="NAME", help="How generator, judge and critics are arranged.")] = "repair",
+    stateless: Annotated[bool, Option("--stateless", help="Show only the latest attempt, not all of them.")] = False,
+    feedback: o.Feedback = "judge",
+    language: Annotated[str, Option(metavar="NAME", help="For standard-input problems.")] = "python",
+    judge: Annotated[
+        str, Option(metavar="local|SITE", help="A site gets the programs that pass the samples.")
+    ] = "local",
+    temperature: Annotated[float | None, Option(metavar="T", help="The generator's.")] = None,
+    seed: o.Seed = 0,
+    policy: Annotated[Literal["trusted", "merge", "cascade"], Option(help="How to choose among critics.")] = "trusted",
+    explore: Annotated[float, Option(metavar="P", help="The chance of following a random critic.")] = 0.1,
+    cascade_threshold: Annotated[float, Option(metavar="P", help="Ask the next critic below this confidence.")] = 0.5,
+    critic_deadline: Annotated[float, Option(metavar="SECONDS", help="Go on without a slower critic.")] = 900,
+    allow_same_family: o.SameFamily = False,
+    max_cost: o.MaxCost = None,
+    sanitize: o.Sanitize = False,
+) -> None: ...
+
+
+def _selection(
+    limit: o.Limit = None,
+    ids: o.Ids = None,
+    tags: o.Tags = None,
+    min_rating: o.MinRating = None,
+    max_rating: o.MaxRating = None,
+    released_from: o.ReleasedFrom = None,
+    released_to: o.ReleasedTo = None,
+    max_time_limit: o.MaxTimeLimit = None,
+    time_limit: o.TimeLimit = None,
+    memory_limit: o.MemoryLimit = None,
+    checker: o.Checker = None,
+) -> None: ...
+
+
+def with_run_options(command: Callable[..., None]) -> Callable[..., None]:
+    """The command's **options get the run's options, and under "selection" those that choose problems."""
+    run, selection = (inspect.signature(shape).parameters for shape in (_run, _selection))
+
+    @functools.wraps(command)
+    def wrapped(**arguments: Any) -> None:
+        chosen = {name: arguments.pop(name) for name in selection}
+        command(**arguments | {"selection": chosen, "critics": arguments["critics"] or ["evidence"]})
+
+    first, *own, _ = inspect.signature(command).parameters.values()
+    parameters = [first, *run.values(), *selection.values(), *own]
+    wrapped.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    wrapped.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    return wrapped

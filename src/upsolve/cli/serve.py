@@ -1,0 +1,52 @@
+import signal
+import sys
+import threading
+from typing import Annotated
+
+from typer import Option
+
+from upsolve.cli import options as o
+from upsolve.cli.output import print_progress, to_json
+
+
+def serve(
+    host: Annotated[str, Option(metavar="ADDRESS", help="Any but loopback needs UPSOLVE_TOKEN.")] = "127.0.0.1",
+    port: Annotated[int, Option(metavar="N", help="For Competitive Companion; 0 takes any free one.")] = 10043,
+    workers: Annotated[int, Option(metavar="N", help="Solves at once, over all jobs.")] = 16,
+    jobs: Annotated[int, Option(metavar="N", help="Jobs at once.")] = 4,
+    daily_cost: Annotated[float | None, Option(metavar="DOLLARS", help="The most to spend in a UTC day.")] = None,
+    refit_minutes: Annotated[float, Option(metavar="N", help="How often calibration is fitted again.")] = 60,
+    until_idle: Annotated[bool, Option("--until-idle", help="End when no job is due.")] = False,
+    cluster: o.Cluster = None,
+    sandbox: o.Sandbox = None,
+    db: o.Db = o.DEFAULT_DB,
+    as_json: o.Json = False,
+) -> None:
+    """Work through the queue until stopped."""
+    stop = threading.Event()
+
+    def finish_cleanly(number: int, _: object) -> None:
+        signal.signal(number, impatient)
+        stop.set()
+
+    impatient = signal.signal(signal.SIGINT, finish_cleanly)
+    signal.signal(signal.SIGTERM, finish_cleanly)
+    from upsolve import api
+
+    status = api.serve(
+        db=db,
+        host=host,
+        port=port,
+        workers=workers,
+        jobs=jobs,
+        daily_cost=daily_cost,
+        refit_minutes=refit_minutes,
+        until_idle=until_idle,
+        cluster=cluster,
+        sandbox=sandbox,
+        stop=stop,
+        on_listening=lambda bound: print(f"serving {db} on {host} port {bound}", file=sys.stderr, flush=True),
+        on_progress=print_progress,
+    )
+    if as_json:
+        print(to_json(status))

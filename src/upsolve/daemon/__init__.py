@@ -1,0 +1,1 @@
+"""Unattended solving: a durable queue, its triggers, and a small HTTP listener."""

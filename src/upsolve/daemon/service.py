@@ -1,0 +1,171 @@
+"""The daemon: takes jobs from the queue and works on each in a thread of its own."""
+
+import itertools
+import logging
+import threading
+import time
+from dataclasses import dataclass, replace
+from typing import IO, Any
+
+from apscheduler.schedulers.background import BackgroundScheduler
+
+from upsolve.calibration.recalibration import Calibration
+from upsolve.daemon.daily_budget import DAY_SECONDS, DailyCapReached
+from upsolve.daemon.triggers import REQUEST_JSON, fire_triggers
+from upsolve.db.connection import Database
+from upsolve.db.locks import try_lock
+from upsolve.errors import BudgetError, InputError, NeedsPerson, UpsolveError
+from upsolve.models.redaction import without_credentials
+from upsolve.runs.planning import planned, stored, with_calibration
+from upsolve.runs.working import Watcher, check_models, work
+from upsolve.runs.workshop import Workshop
+from upsolve.trace.jobs import Job, due_jobs, find_job, move_job
+from upsolve.trace.runs import Run, create_run, find_run
+from upsolve.trace.settings import RunSettings
+from upsolve.trace.summary import summarise
+
+TICK_SECONDS = 0.5
+FIRST_RETRY_SECONDS = 60
+MOST_TRIES = 8
+# How long a stop waits for calls in flight, so that their replies are recorded.
+GRACE_SECONDS = 60
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class _Active:
+    thread: threading.Thread
+    stop: threading.Event
+
+
+class Daemon:
+    def __init__(self, db: Database, shop: Workshop, workers: int, jobs_at_once: int, watch: Watcher | None) -> None:
+        self.db, self.shop, self.workers, self.jobs_at_once, self.watch = db, shop, workers, jobs_at_once, watch
+        self._active: dict[int, _Active] = {}
+        self._fits: dict[str, tuple[RunSettings, Calibration]] = {}
+
+    def serve(self, stop: threading.Event, refit_seconds: float, until_idle: bool) -> None:
+        logging.getLogger("apscheduler").setLevel(logging.CRITICAL)
+        scheduler = BackgroundScheduler(job_defaults={"coalesce": True, "misfire_grace_time": None})
+        for task, seconds in ((self._tick, TICK_SECONDS), (self._fire, 1), (self._refit, refit_seconds)):
+            scheduler.add_job(_guarded, "interval", [task], seconds=seconds)
+        with next(filter(None, (try_lock(self.db.path, f"daemon-{n}") for n in itertools.count()))):
+            _guarded(self._fire)
+            _guarded(self._tick)
+            scheduler.start()
+            try:
+                while not stop.wait(TICK_SECONDS):
+                    if until_idle and not self._active and not due_jobs(self.db, 1):
+                        break
+            finally:
+                scheduler.shutdown()
+                deadline = time.monotonic() + GRACE_SECONDS
+                for active in self._active.values():
+                    active.stop.set()
+                for active in self._active.values():
+                    active.thread.join(max(0.0, deadline - time.monotonic()))
+
+    def _fire(self) -> None:
+        fire_triggers(self.db)
+
+    def _tick(self) -> None:
+        for job_id, active in list(self._active.items()):
+            if not active.thread.is_alive():
+                del self._active[job_id]
+            elif find_job(self.db, job_id).state != "running":
+                active.stop.set()
+        if not self._active:
+            self.shop.sites.close()  # an idle daemon leaves the profiles free for `upsolve login`
+        for job in due_jobs(self.db, 1000):
+            if len(self._active) >= self.jobs_at_once:
+                return
+            if job.id not in self._active and (lock := try_lock(self.db.path, f"job-{job.id}")):
+                stop = threading.Event()
+                thread = threading.Thread(target=self._take, args=(job.id, lock, stop), daemon=True)
+                if find_job(self.db, job.id).not_before <= time.time() and move_job(
+                    self.db, job.id, ["queued", "running"], state="running", message=None
+                ):
+                    self._active[job.id] = _Active(thread, stop)
+                    thread.start()
+                else:
+                    lock.close()
+
+    def _take(self, job_id: int, lock: IO[str], stop: threading.Event) -> None:
+        def finish() -> None:
+            ending = self._work_on(find_job(self.db, job_id), stop)
+            if move_job(self.db, job_id, ["running"], **ending):
+                log.info(
+                    "job %d is %s%s", job_id, ending["state"], f": {ending['message']}" if ending.get("message") else ""
+                )
+
+        with lock:
+            _guarded(finish)
+
+    def _work_on(self, job: Job, stop: threading.Event) -> dict[str, Any]:
+        """How the job's row should change."""
+        try:
+            run = self._run_of(job)
+            if job.resubmit:  # the person's word covers what they saw, not a later crash
+                self.db.update("jobs", job.id, {"resubmit": False})
+            work(self.db, [run], self.shop, self.workers, self.watch, stop, job.resubmit)
+        except DailyCapReached as error:
+            return {
+                "state": "queued",
+                "not_before": (time.time() // DAY_SECONDS + 1) * DAY_SECONDS,
+                "message": str(error),
+            }
+        except (BudgetError, NeedsPerson) as error:
+            return {"state": "paused", "message": str(error)}
+        except InputError as error:
+            return {"state": "failed", "message": str(error)}
+        except (UpsolveError, OSError) as error:
+            return _retry(job, str(error))
+        except Exception as error:  # a fault of ours in one job must not take the others down
+            return {"state": "failed", "message": without_credentials(f"{type(error).__name__}: {error}")}
+        summary = summarise(self.db, run)
+        reasons = {result.outcome: f"{result.problem}: {result.error}" for result in summary.results if result.error}
+        if summary.unfinished or (stop.is_set() and reasons):
+            return {"state": "queued"}
+        if "paused" in reasons:
+            return {"state": "paused", "message": reasons["paused"]}
+        if "error" in reasons:
+            return _retry(job, reasons["error"])
+        return {"state": "done", "message": "; ".join(run.settings.left_out[:3]) or None}
+
+    def _run_of(self, job: Job) -> Run:
+        if job.run_id:
+            return find_run(self.db, job.run_id)
+        request = REQUEST_JSON.validate_json(job.request)
+        settings, problems = planned(request, self.shop)
+        check_models([settings], request.max_cost, self.shop)
+        key = repr((settings.generator, settings.critic_names, settings.feedback))
+        if key not in self._fits:
+            self._fits[key] = (settings, with_calibration(settings, self.db).calibration)
+        settings, tasks = replace(settings, calibration=self._fits[key][1]), stored(self.db, problems)
+        with self.db.transaction():
+            run = create_run(self.db, settings, tasks, self.shop.judge.sandbox, request.max_cost)
+            self.db.update("jobs", job.id, {"run_id": run.id})
+        return run
+
+    def _refit(self) -> None:
+        for key, (settings, _) in list(self._fits.items()):
+            self._fits[key] = (settings, with_calibration(settings, self.db).calibration)
+
+
+def _retry(job: Job, message: str) -> dict[str, Any]:
+    state = "queued" if job.tries + 1 < MOST_TRIES else "failed"
+    return {
+        "state": state,
+        "tries": job.tries + 1,
+        "not_before": time.time() + FIRST_RETRY_SECONDS * 2**job.tries,
+        "message": message,
+    }
+
+
+def _guarded(task: Any) -> None:
+    """A locked or full trace may be fine at the next tick."""
+    try:
+        task()
+    except Exception as error:
+        log.warning("%s", without_credentials(str(error) or type(error).__name__))

@@ -1,0 +1,1 @@
+"""Judging on a contest site, through a real browser."""

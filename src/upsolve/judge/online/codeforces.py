@@ -1,0 +1,218 @@
+"""Codeforces: problemset, contest and gym."""
+
+import re
+import time
+from typing import Any
+
+from bs4 import Tag
+
+from upsolve.errors import InputError, JudgeError
+from upsolve.judge.online.site import Grading, Refusal, Rejected, language_option, number_in, one, sample_text
+from upsolve.judge.online.tab import Page, Tab
+from upsolve.judge.verdict import Status, TestResult
+from upsolve.problems.contest_records import stdin_tests
+from upsolve.problems.problem import Limits, StdinProblem
+from upsolve.problems.statements import from_html, tidied
+
+_FIRST_GYM = 100_000
+_BUTTON = "form.submit-form .submit"
+_LANGUAGES = {
+    "cpp": (r"GNU G\+\+2\d", r"GNU G\+\+"),
+    "c": (r"GNU GCC C",),
+    "python": (r"PyPy 3", r"Python 3"),
+    "java": (r"^Java \d+(?!.*ZIP)",),
+    "rust": (r"^Rust",),
+    "javascript": (r"Node\.js",),
+}
+_VERDICTS: dict[str, Status] = {
+    **dict.fromkeys(("WRONG_ANSWER", "PRESENTATION_ERROR", "PARTIAL", "CHALLENGED"), "WA"),
+    **dict.fromkeys(("TIME_LIMIT_EXCEEDED", "IDLENESS_LIMIT_EXCEEDED"), "TLE"),
+    **dict.fromkeys(("RUNTIME_ERROR", "SECURITY_VIOLATED"), "RE"),
+    "MEMORY_LIMIT_EXCEEDED": "MLE",
+    "COMPILATION_ERROR": "CE",
+    "OK": "AC",
+}
+_WAITING = (None, "TESTING", "SUBMITTED")
+
+
+class Codeforces:
+    sign_in_path = "/enter"
+
+    def __init__(self, tab: Tab) -> None:
+        self.tab = tab
+        self._handle = self._token = ""
+        self._finished: set[int] = set()
+        self._next_call = 0.0
+
+    def path_of(self, reference: str) -> str | None:
+        found = re.fullmatch(
+            r"(?:/(problemset)/problem/|/(?:contest|gym)/)?(\d{1,7})(?:/problem/|/)?([A-Za-z]\d?)/?", reference
+        )
+        if not found:
+            return None
+        contest, index = int(found[2]), found[3].upper()
+        return f"/problemset/problem/{contest}/{index}" if found[1] else f"{_home(contest)}/problem/{index}"
+
+    def account(self, unattended: bool = False) -> str | None:
+        page = self.tab.request("/settings/general")
+        if page.path.startswith("/enter"):
+            return None
+        self._handle = str(one(page.html, '.lang-chooser a[href^="/profile/"]')["href"]).rpartition("/")[2]
+        self._token = str(one(page.html, "meta[name=X-Csrf-Token]")["content"])
+        return self._handle
+
+    def fetch(self, path: str) -> StdinProblem:
+        contest, index = _parts(path)
+        self._refuse_unless_finished(contest)
+        page = self.tab.open(f"{path}?locale=en")
+        if "/attachments" in page.path or page.path.endswith(".pdf") or page.html.select_one('embed[type$="pdf"]'):
+            raise InputError(f"{contest}{index} has only a PDF statement; save it in a folder with the samples")
+        if page.path != path or page.status == 404:
+            raise InputError(f"{self.tab.name} has no problem {contest}{index}")
+        return read_problem(page.html, f"{contest}{index}")
+
+    def submissions(self, path: str) -> list[int]:
+        return [int(str(row["data-submission-id"])) for row in self._rows(path)]
+
+    def fill(self, path: str, language: str, source: str) -> None:
+        contest, index = _parts(path)
+        self._refuse_unless_finished(contest)
+        by_code = path.startswith("/problemset")
+        page = self.tab.open("/problemset/submit" if by_code else f"{_home(contest)}/submit")
+        options = page.html.select("select[name=programTypeId] option")
+        fields = (
+            {"[name=submittedProblemCode]": f"{contest}{index}"} if by_code else {"[name=submittedProblemIndex]": index}
+        )
+        fields["[name=programTypeId]"] = language_option(
+            options, language, _LANGUAGES, self.tab.settings.languages.get(language)
+        )
+        self.tab.fill(fields | {"#sourceCodeTextarea": source}, _BUTTON)
+
+    def send(self) -> Refusal | None:
+        page = self.tab.press(_BUTTON)
+        if page.path.startswith("/enter"):
+            return "signed-out"
+        said = " ".join(filter(None, (error.get_text().strip() for error in page.html.select("span.error"))))
+        if "same code" in said:
+            return "duplicate"
+        if re.search(r"per \d+ minutes|too often|too many", said):
+            return "too-fast"
+        if said:
+            raise Rejected(said)
+        return None
+
+    def source_of(self, path: str, submission: int) -> str:
+        return str(self._details(submission).json()["source"])
+
+    def grading(self, path: str, submission: int) -> Grading | None:
+        listed = self._api(f"user.status?handle={self._handle}&from=1&count=100") or []
+        entry = next((entry for entry in listed if entry["id"] == submission), None)
+        if entry is None:  # the API is down, or leaves this gym out
+            entry = status_in({row["data-submission-id"]: row for row in self._rows(path)}[str(submission)])
+        if entry.get("verdict") in _WAITING:
+            return None
+        if (status := _VERDICTS.get(entry["verdict"])) is None:
+            raise JudgeError(f"{self.tab.name} gave submission {submission} no verdict but {entry['verdict']}")
+        failure = None if status == "AC" else self._failure(submission, status, entry["passedTestCount"] + 1)
+        return Grading(
+            failure, entry["passedTestCount"], entry["timeConsumedMillis"] / 1000, entry["memoryConsumedBytes"] / 2**20
+        )
+
+    def _failure(self, submission: int, status: Status, number: int) -> TestResult:
+        try:
+            shown = {key: str(value).replace("\r\n", "\n") for key, value in self._details(submission).json().items()}
+        except (ValueError, AttributeError):  # some gyms show no tests; the verdict stands without them
+            shown = {}
+        if status == "CE":
+            return TestResult(0, status, error=shown.get("checkerStdoutAndStderr#1"))
+        given, actual, expected, said = (
+            shown.get(f"{key}#{number}") for key in ("input", "output", "answer", "checkerStdoutAndStderr")
+        )
+        return TestResult(
+            number, status, visible=False, input=given, actual=actual, expected=expected, checker_says=said
+        )
+
+    def _details(self, submission: int) -> Page:
+        return self.tab.request("/data/submitSource", {"submissionId": str(submission), "csrf_token": self._token})
+
+    def _rows(self, path: str) -> list[Tag]:
+        contest, index = _parts(path)
+        page = self.tab.request(f"{_home(contest)}/my")
+        table = one(page.html, "table.status-frame-datatable")
+        return [row for row in table.select("tr[data-submission-id]") if row.select_one(f'a[href$="/problem/{index}"]')]
+
+    def _refuse_unless_finished(self, contest: int) -> None:
+        """Codeforces forbids AI help in a running contest. When in doubt, refuse."""
+        if contest not in self._finished:
+            if (contests := self._api(f"contest.list?gym={str(contest >= _FIRST_GYM).lower()}")) is None:
+                raise JudgeError(f"{self.tab.name}'s API does not answer, so contest {contest} may still be running")
+            self._finished |= {entry["id"] for entry in contests if entry["phase"] == "FINISHED"}
+        if contest not in self._finished:
+            raise InputError(
+                f"contest {contest} is not listed as finished, and Codeforces forbids AI help during contests"
+            )
+
+    def _api(self, call: str) -> Any:
+        for _ in range(3):
+            time.sleep(max(0.0, self._next_call - time.monotonic()))
+            try:
+                reply = self.tab.request(f"/api/{call}")
+            except JudgeError:  # going over the call limit is also a 503
+                continue
+            finally:
+                self._next_call = time.monotonic() + self.tab.settings.poll_seconds
+            document = reply.json() if reply.text.startswith("{") else {}
+            if "limit exceeded" not in str(document.get("comment")):
+                return document.get("result")
+        return None
+
+
+def read_problem(page: Tag, identifier: str) -> StdinProblem:
+    statement = one(page, ".problem-statement")
+    header = one(statement, ".header")
+
+    def stated(name: str) -> str:
+        return "".join(one(header, f".{name}").find_all(string=True, recursive=False)).strip()
+
+    inputs, outputs = (statement.select(f".sample-test .{side} pre") for side in ("input", "output"))
+    tags = {box.get_text().strip(): box.get("title") for box in page.select(".tag-box")}
+    rating = next((int(number_in(text)) for text, title in tags.items() if title == "Difficulty"), None)
+    files = [
+        name if (name := stated(f"{side}-file")).endswith((".txt", ".in", ".out")) else None
+        for side in ("input", "output")
+    ]
+    parts = [part for part in statement.find_all(recursive=False) if part is not header]
+    return StdinProblem(
+        id=identifier,
+        title=one(header, ".title").get_text().strip(),
+        statement=tidied("\n".join(from_html(str(part)) for part in parts)),
+        limits=Limits(number_in(stated("time-limit")), round(number_in(stated("memory-limit")))),
+        rating=rating,
+        tags=tuple(text for text, title in tags.items() if title != "Difficulty"),
+        tests=stdin_tests((sample_text(a), sample_text(b), True) for a, b in zip(inputs, outputs, strict=True)),
+        interactive=any(title.get_text().strip() == "Interaction" for title in statement.select(".section-title")),
+        input_file=files[0],
+        output_file=files[1],
+    )
+
+
+def status_in(row: Tag) -> dict[str, Any]:
+    """A row of the status table in the API's terms."""
+    cell = one(row, ".status-verdict-cell")
+    if cell["waiting"] != "false":
+        return {}
+    failed_on = cell.select_one(".verdict-format-judged")
+    return {
+        "verdict": one(cell, "[submissionverdict]")["submissionverdict"],
+        "passedTestCount": int(failed_on.get_text()) - 1 if failed_on else 0,
+        "timeConsumedMillis": number_in(one(row, ".time-consumed-cell").get_text()),
+        "memoryConsumedBytes": number_in(one(row, ".memory-consumed-cell").get_text()) * 1024,
+    }
+
+
+def _home(contest: int) -> str:
+    return f"/{'gym' if contest >= _FIRST_GYM else 'contest'}/{contest}"
+
+
+def _parts(path: str) -> tuple[int, str]:
+    return int(number_in(path)), path.rpartition("/")[2]

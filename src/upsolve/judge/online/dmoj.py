@@ -1,0 +1,164 @@
+"""DMOJ, public or self-hosted: pages for signing in, statements and submitting, and API v2 for the rest."""
+
+import os
+import re
+from typing import Any
+from urllib.parse import quote
+
+from upsolve.errors import InputError, JudgeError
+from upsolve.judge.online.site import Grading, Refusal, Rejected, language_option, one, sample_text
+from upsolve.judge.online.tab import Tab
+from upsolve.judge.verdict import Status, TestResult
+from upsolve.problems.contest_records import stdin_tests
+from upsolve.problems.problem import Limits, StdinProblem
+from upsolve.problems.statements import from_html, tidied
+
+_BUTTON = "#problem_submit [type=submit]"
+_LONGEST_SOURCE = 65536
+_LANGUAGES = {
+    "cpp": (r"^C\+\+ ?\d",),
+    "c": (r"^C ?\d*$",),
+    "python": (r"^PyPy 3", r"^Python 3"),
+    "java": (r"^Java$", r"^Java \d"),
+    "rust": (r"^Rust",),
+    "javascript": (r"(?i)^Node",),
+}
+_VERDICTS: dict[str, Status] = {"WA": "WA", "TLE": "TLE", "MLE": "MLE", "IR": "RE", "RTE": "RE", "OLE": "RE"}
+
+
+class Dmoj:
+    sign_in_path = "/accounts/login/"
+
+    def __init__(self, tab: Tab) -> None:
+        self.tab = tab
+        self._user = ""
+
+    def path_of(self, reference: str) -> str | None:
+        found = re.fullmatch(r"(?:/problem/)?([a-z0-9_]{1,32})/?", reference)
+        return f"/problem/{found[1]}" if found else None
+
+    def account(self, unattended: bool = False) -> str | None:
+        page = self.tab.request("/user")
+        if "/accounts/" in page.path:
+            return self._sign_in() if unattended else None
+        # The greeting shows a display name; this tab's link has the name that the API knows.
+        self._user = str(one(page.html, '.tabs a[href^="/user/"]')["href"]).split("/")[2]
+        return self._user
+
+    def _sign_in(self) -> str | None:
+        settings = self.tab.settings
+        name, password = (os.environ.get(variable or "") for variable in (settings.username_env, settings.password_env))
+        if not name or not password:
+            return None
+        self.tab.open(self.sign_in_path)
+        button = ".auth-flow-form [type=submit]"
+        self.tab.fill({"#id_username": name, "#id_password": password}, button)
+        self.tab.press(button)
+        return self.account()
+
+    def fetch(self, path: str) -> StdinProblem:
+        page = self.tab.open(path)
+        if page.status in (403, 404) and self.account(unattended=True):  # it may be for members only
+            page = self.tab.open(path)
+        if page.status in (403, 404):
+            raise InputError(f"{self.tab.name} shows no problem {_code(path)} to this account")
+        body = one(page.html, ".content-description")
+        samples: dict[str, list[str]] = {"input": [], "output": []}
+        for heading in body.select("h1, h2, h3, h4, h5"):
+            words = heading.get_text().lower()
+            side = "output" if "output" in words else "input"
+            if "sample" in words and side in words and "explanation" not in words:
+                if (pre := heading.find_next("pre")) is not None:
+                    samples[side].append(sample_text(pre))
+        for clutter in body.select("form, .clarify, #clarification_header_container, iframe"):
+            clutter.decompose()
+        facts = self._api(f"problem/{_code(path)}")["object"]
+        return StdinProblem(
+            id=facts["code"],
+            title=facts["name"],
+            statement=tidied(from_html(str(body))),
+            limits=Limits(float(facts["time_limit"]), max(1, facts["memory_limit"] >> 10)),
+            tags=tuple(facts["types"]),
+            tests=stdin_tests((*pair, True) for pair in zip(*samples.values(), strict=False)),
+            interactive=any("interaction" in h.get_text().lower() for h in body.select("h1, h2, h3, h4, h5")),
+        )
+
+    def submissions(self, path: str) -> list[int]:
+        listing = f"submissions?user={quote(self._user)}&problem={_code(path)}"
+        found = self._api(listing)
+        if found["has_more"]:  # the oldest come first
+            found = self._api(f"{listing}&page={found['total_pages']}")
+        return [int(entry["id"]) for entry in found["objects"]]
+
+    def fill(self, path: str, language: str, source: str) -> None:
+        page = self.tab.open(f"{path}/submit")
+        if page.html.select_one("#contest-info"):
+            raise InputError(f"this account is taking part in a contest on {self.tab.name}; leave it first")
+        if len(source) > _LONGEST_SOURCE:
+            raise Rejected(f"the source has more than {_LONGEST_SOURCE} characters")
+        if page.html.select_one("#problem_submit") and not page.html.select_one("#id_language"):
+            raise Rejected("no judge is available for this problem")
+        options = page.html.select("#id_language option")
+        chosen = language_option(options, language, _LANGUAGES, self.tab.settings.languages.get(language))
+        self.tab.fill({"#id_language": chosen, "#id_source": source}, _BUTTON)
+
+    def send(self) -> Refusal | None:
+        page = self.tab.press(_BUTTON)
+        if page.status == 429:
+            return "too-fast"
+        if "/accounts/" in page.path:
+            return "signed-out"
+        if page.path.endswith("/submit"):
+            said = page.html.select_one(".errorlist") or page.html.select_one("#content-body, h1")
+            raise Rejected(said.get_text().strip()[:200] if said else f"HTTP {page.status}")
+        return None
+
+    def source_of(self, path: str, submission: int) -> str:
+        return self.tab.request(f"/src/{submission}/raw").text
+
+    def grading(self, path: str, submission: int) -> Grading | None:
+        found = self._api(f"submission/{submission}")["object"]
+        if found["status"] in ("QU", "P", "G"):
+            return None
+        if found["status"] == "CE":
+            log = self.tab.request(f"/submission/{submission}").html.select_one("#test-cases pre")
+            return Grading(TestResult(0, "CE", error=log.get_text()[:4000] if log else None), 0, 0, 0)
+        if found["status"] != "D" or found["result"] not in ("AC", *_VERDICTS):
+            raise JudgeError(
+                f"{self.tab.name} gave submission {submission} no verdict but {found['result'] or found['status']}"
+            )
+        cases = [case for entry in found["cases"] for case in entry.get("cases", [entry])]
+        failure = None
+        if found["result"] != "AC":
+            failure = self._failure(
+                submission, *[(n, c) for n, c in enumerate(cases, 1) if c["status"] in _VERDICTS][0]
+            )
+        passed = sum(case["status"] == "AC" for case in cases)
+        return Grading(failure, passed, found["time"] or 0, (found["memory"] or 0) / 1024)
+
+    def _failure(self, submission: int, number: int, case: dict[str, Any]) -> TestResult:
+        rows = self.tab.request(f"/submission/{submission}").html.select("tr.case-row")[number - 1 : number]
+        below = rows[0].find_next_sibling("tr") if rows else None
+        output = below.select_one("td.case-output pre") if below else None
+        said = re.search(r"\((.+)\)", rows[0].select("td")[1].get_text()) if rows else None
+        return TestResult(
+            number,
+            _VERDICTS[case["status"]],
+            visible=False,
+            cause="output-limit" if case["status"] == "OLE" else None,
+            actual=sample_text(output) if output else None,
+            checker_says=said[1] if said else None,
+            seconds=case["time"],
+        )
+
+    def _api(self, call: str) -> Any:
+        reply = self.tab.request(f"/api/v2/{call}")
+        if reply.status == 403 and self.account(unattended=True):  # the sign-in had expired
+            reply = self.tab.request(f"/api/v2/{call}")
+        if reply.status == 403:
+            raise self.tab.needs_person("needs a sign-in")
+        return reply.json()["data"]
+
+
+def _code(path: str) -> str:
+    return path.rpartition("/")[2]

@@ -1,0 +1,34 @@
+"""The online judge: samples here first, and only then the site."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+from upsolve.judge.online.site import Grading
+from upsolve.judge.verdict import Judge, TestResult, Verdict
+from upsolve.problems.problem import Problem, Program, StdinProblem
+
+
+def sample_check(problem: StdinProblem) -> StdinProblem:
+    """An interactive problem's samples cannot be run, so it is only compiled."""
+    samples = () if problem.interactive else tuple(test for test in problem.tests if test.visible)
+    return replace(problem, tests=samples, interactive=False)
+
+
+@dataclass(frozen=True)
+class OnlineJudge:
+    local: Judge
+    grade: Callable[[Program], Grading]
+
+    def judge(self, problem: Problem, program: Program, seed: int = 0) -> Verdict:
+        assert isinstance(problem, StdinProblem)
+        if not program.source.strip():  # no site takes an empty program
+            return Verdict((TestResult(0, "CE", error="there is no code"),), 0, len(problem.tests))
+        samples = self.local.judge(sample_check(problem), program, seed)
+        if any(test.status != "AC" and not (test.status == "WA" and problem.several_answers) for test in samples.tests):
+            return samples
+        grading = self.grade(program)
+        failures = (grading.failure,) if grading.failure else ()
+        passed = tuple(test for test in samples.tests if test.status == "AC")
+        return Verdict(
+            passed + failures, grading.passed, grading.passed + len(failures), grading.seconds, grading.memory_mb
+        )

@@ -1,0 +1,69 @@
+"""Problems that live on a site: one URL or id, or a text file of them."""
+
+import logging
+import os
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from upsolve.errors import InputError, JudgeError
+from upsolve.problems.datasets import DATASETS
+from upsolve.problems.problem import StdinProblem
+from upsolve.text import read_text
+
+if TYPE_CHECKING:
+    from upsolve.judge.online.session import Session, Sites
+
+MOST_LISTED = 100_000
+
+log = logging.getLogger(__name__)
+
+
+def site_references(source: str | Path, default_site: str | None) -> dict[str, str] | None:
+    """Each URL or id with the place that names it, or None if the source is a set, a data file or a folder."""
+    path = Path(source).expanduser()
+    if os.path.isfile(path) and path.suffix.lower() in (".txt", ".list", ""):
+        text = read_text(path)
+        if text.lstrip().startswith(("{", "[")):
+            return None
+        listed: dict[str, str] = {}
+        for number, line in enumerate(text.split("\n"), start=1):
+            for word in re.findall(r"[^\s,;\"']+", re.sub(r"(^|\s)#.*", "", line)):
+                listed.setdefault(word, f"{path} line {number}: ")
+        if not 0 < len(listed) <= MOST_LISTED:
+            raise InputError(f"{path}: should list from 1 to {MOST_LISTED} URLs or ids, not {len(listed)}")
+        return listed
+    if isinstance(source, Path) or os.path.exists(path) or source.lower() in DATASETS:
+        return None
+    return {source: ""} if ":" in source or (default_site and source.isalnum()) else None
+
+
+def located(references: dict[str, str], sites: "Sites", default_site: str | None) -> list[tuple["Session", str]]:
+    found = []
+    for reference, place in references.items():
+        try:
+            found.append(sites.locate(reference, default_site))
+        except InputError as error:
+            raise InputError(f"{place}{error}") from None
+    return list(dict.fromkeys(found))
+
+
+def fetched(pages: list[tuple["Session", str]], left_out: list[str]) -> Iterator[StdinProblem]:
+    """One problem that cannot be read does not stop the others; three in a row mean that none can."""
+    seen: set[str] = set()
+    in_a_row = 0
+    for position, (session, path) in enumerate(pages, start=1):
+        try:
+            problem = session.fetch(path)
+        except (InputError, JudgeError) as error:
+            in_a_row = in_a_row + 1 if isinstance(error, JudgeError) else 0
+            if in_a_row == 3 or (position == len(pages) and not seen):
+                raise
+            left_out.append(f"{path} is left out: {error}")
+            log.warning(left_out[-1])
+            continue
+        in_a_row = 0
+        if problem.id not in seen:
+            seen.add(problem.id)
+            yield problem

@@ -1,0 +1,37 @@
+"""What runs share within one command or one daemon: judge, models and browsers."""
+
+import contextlib
+import threading
+from typing import Self
+
+from upsolve.config import Config
+from upsolve.judge.local.judge import LocalJudge
+from upsolve.judge.online.session import Sites
+from upsolve.models.budget import Budget
+from upsolve.models.gateway import Gateway
+from upsolve.runs.cluster import Cluster
+
+
+class Workshop:
+    def __init__(
+        self,
+        config: Config,
+        cluster: str | None = None,
+        solves_at_once: int | None = None,
+        budget: Budget | None = None,
+    ) -> None:
+        """`solves_at_once` and `budget` hold for all runs together."""
+        self.config = config
+        self.sites = Sites(config)
+        self.places = threading.Semaphore(solves_at_once) if solves_at_once else contextlib.nullcontext()
+        self.cluster = Cluster(cluster, config) if cluster else None
+        self.judge = self.cluster or LocalJudge(config)
+        self.gateway = Gateway(budget, config.rate_limits, self.cluster.call if self.cluster else None)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        with contextlib.ExitStack() as closing:
+            for part in (self.judge, self.sites, self.gateway):
+                closing.callback(part.close)

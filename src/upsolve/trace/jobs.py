@@ -1,0 +1,93 @@
+"""The daemon's queue."""
+
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from upsolve.db.connection import Database
+from upsolve.errors import InputError
+from upsolve.trace.runs import now
+
+# A "once" job is one run. The others stay "waiting" and add such a job whenever they fire.
+Trigger = Literal["once", "cron", "watch", "companion"]
+JobState = Literal["queued", "running", "waiting", "paused", "cancelled", "done", "failed"]
+
+
+@dataclass(frozen=True)
+class Job:
+    id: int
+    trigger: Trigger
+    state: JobState
+    source: str
+    cron: str | None
+    parent_id: int | None
+    run_id: int | None
+    not_before: float
+    tries: int
+    resubmit: bool
+    message: str | None
+    created: str
+    request: str
+
+
+_COLUMNS = ", ".join(Job.__dataclass_fields__)
+
+
+def add_job(
+    db: Database, trigger: Trigger, source: str, request: str, cause: str | None = None, **more: Any
+) -> int | None:
+    """None if a job with this `cause` exists: two daemons can see the same minute or the same file."""
+    row = {
+        "trigger": trigger,
+        "state": "queued" if trigger == "once" else "waiting",
+        "source": source,
+        "created": now(),
+    }
+    with db.transaction():
+        if cause and db.rows("select 1 from jobs where cause = ?", [cause]):
+            return None
+        return db.insert("jobs", row | {"request": request, "cause": cause} | more)
+
+
+def jobs_in(db: Database, states: Sequence[JobState] | None = None) -> list[Job]:
+    where = f"where state in ({', '.join('?' * len(states))})" if states else ""
+    return [Job(*row) for row in db.rows(f"select {_COLUMNS} from jobs {where} order by id", states or ())]
+
+
+def due_jobs(db: Database, most: int) -> list[Job]:
+    """A "running" job is included, since its daemon may have died."""
+    sql = f"select {_COLUMNS} from jobs where state in ('queued', 'running') and not_before <= ? order by id limit ?"
+    return [Job(*row) for row in db.rows(sql, [time.time(), most])]
+
+
+def find_job(db: Database, job_id: int) -> Job:
+    rows = db.rows(f"select {_COLUMNS} from jobs where id = ?", [job_id]) if 0 < job_id < 2**63 else []
+    if not rows:
+        raise InputError(f"{db.path}: no job {job_id}; `upsolve queue list` shows them")
+    return Job(*rows[0])
+
+
+def move_job(db: Database, job_id: int, only_from: Sequence[JobState], **changes: Any) -> bool:
+    """So that a daemon finishing a job does not undo a pause or a cancellation that came meanwhile."""
+    with db.transaction():
+        allowed = find_job(db, job_id).state in only_from
+        if allowed:
+            db.update("jobs", job_id, changes)
+        return allowed
+
+
+def has_open_child(db: Database, job_id: int) -> bool:
+    return bool(db.rows("select 1 from jobs where state in ('queued', 'running') and parent_id = ?", [job_id]))
+
+
+def progress_of(db: Database, run_id: int | None) -> tuple[int, int, int]:
+    """How many solves a run has, how many are finished, and how many solved."""
+    sql = """select count(*), count(iif(outcome in ('solved', 'unsolved', 'unverified'), 1, null)),
+                    count(iif(outcome = 'solved', 1, null)) from solves where run_id = ?"""
+    problems, finished, solved = db.rows(sql, [run_id])[0]
+    return problems, finished, solved
+
+
+def spent_on_day(db: Database, day: str) -> float:
+    return float(db.rows("select total(cost) from calls where started >= ? and shared_from is null", [day])[0][0])

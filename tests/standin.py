@@ -1,0 +1,341 @@
+"""Stand-ins for Codeforces and DMOJ on loopback, with each site's forms, API, queue, rate limit and bot check.
+
+They grade what they receive in the sandbox. Every problem asks for twice a number.
+"""
+
+import contextlib
+import email
+import email.policy
+import html
+import json
+import re
+import threading
+import time
+from dataclasses import dataclass
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from urllib.parse import parse_qsl, urlsplit
+
+from upsolve.judge.verdict import Verdict
+from upsolve.problems.problem import Limits, Program, StdinProblem, StdinTest
+
+TESTS = tuple(StdinTest(str(n), b"%d\n" % n, b"%d\n" % (2 * n)) for n in (2, 0, 7731))
+PROBLEM = StdinProblem(id="double", statement="", limits=Limits(), tests=TESTS)
+PASSWORD, SESSION = "correct-horse-battery", "session-cookie-0123456789"
+PASSES_SAMPLES, FAILS_SAMPLES, SOLUTION = (
+    f"```python\nn = int(input())\nprint({e})\n```" for e in ("n * n", "n", "2 * n")
+)
+
+
+@dataclass
+class Submission:
+    id: int
+    problem: str
+    source: str
+    verdict: Verdict
+    ready_at: float
+
+    @property
+    def waiting(self):
+        return time.monotonic() < self.ready_at
+
+
+class StandIn:
+    def __init__(self, judge):
+        self.judge, self.submissions, self.posts, self.session = judge, [], 0, SESSION
+        self.queue_seconds, self.too_fast, self.bot_check, self.captcha, self.redesigned = 0.2, 0, False, False, False
+        # A person at the browser signs in and answers checks: here, a script in the page does.
+        self.person, self.statement, self.on_submission = False, "Print twice n.", lambda: None
+        site = self
+
+        class Handler(BaseHTTPRequestHandler):
+            def do_GET(self):
+                url = urlsplit(self.path)
+                form = dict(parse_qsl(url.query)) | _form_of(self)
+                signed_in = f"session={site.session}" in self.headers.get("Cookie", "")
+                status, headers, body = site.answer(url.path, form, self.command == "POST", signed_in)
+                data = (body if isinstance(body, str) else json.dumps(body)).encode()
+                with contextlib.suppress(ConnectionError):
+                    self.send_response(status)
+                    for name, value in {
+                        "Content-Type": "text/html; charset=utf-8",
+                        "Content-Length": len(data),
+                        **headers,
+                    }.items():
+                        self.send_header(name, value)
+                    self.end_headers()
+                    self.wfile.write(data)
+
+            do_POST = do_GET
+
+            def log_message(self, *_):
+                pass
+
+        self.server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
+        self.url = f"http://127.0.0.1:{self.server.server_port}"
+        threading.Thread(target=self.server.serve_forever, args=(0.01,), daemon=True).start()
+
+    def configure(self, **settings):
+        defaults = {"url": self.url, "headless": True, "profile": "profile", "interval": 0, "poll_seconds": 0.05}
+        with open("upsolve.toml", "a") as config:
+            config.write(
+                f"[sites.{self.name}]\n" + "".join(f"{k} = {json.dumps(v)}\n" for k, v in (defaults | settings).items())
+            )
+
+    def close(self):
+        self.server.shutdown()
+        self.server.server_close()
+
+    def answer(self, path, form, posted, signed_in):
+        if self.bot_check:
+            self.bot_check = not self.person
+            return 403, {}, "<title>Just a moment...</title>" + self.by_hand("location.reload()")
+        if path == self.sign_in_path:
+            if posted and form.get("password") == PASSWORD:
+                return (
+                    302,
+                    {"Location": "/", "Set-Cookie": f"session={self.session}; Path=/; Max-Age=9999; HttpOnly"},
+                    "",
+                )
+            fields = '<input id=id_username name=username><input id=id_password name=password type=password><button type="submit">Login!</button>'
+            typing = self.by_hand(f"id_password.value = '{PASSWORD}'; document.forms[0].submit()")
+            return 200, {}, f"<div class=auth-flow-form><form method=post>{fields}</form></div>{typing}"
+        for pattern, needs_sign_in, page in self.routes():
+            if found := re.fullmatch(pattern, path):
+                if needs_sign_in and not signed_in:
+                    return (403, {}, {"error": {}}) if "/api/" in path else (302, {"Location": self.sign_in_path}, "")
+                reply = page(form if posted or "/api/" in path else None, *found.groups())
+                return reply if isinstance(reply, tuple) else (200, {}, reply)
+        return 200 if path == "/" else 404, {}, "<h1>Stand-in</h1>"
+
+    def by_hand(self, script):
+        return f"<script>setTimeout(() => {{ {script} }}, 300)</script>" if self.person else ""
+
+    def take(self, problem, source, language):
+        verdict = self.judge.judge(PROBLEM, Program(source, language))
+        submission = Submission(
+            1000 + len(self.submissions), problem, source, verdict, time.monotonic() + self.queue_seconds
+        )
+        self.submissions.append(submission)
+        self.on_submission()
+        return submission
+
+    def is_too_fast(self):
+        self.posts += 1
+        self.too_fast -= 1
+        return self.too_fast >= 0
+
+    def submission(self, number):
+        return self.submissions[int(number) - 1000]
+
+    def captcha_field(self):
+        answering = self.by_hand("document.querySelector('[name=cf-turnstile-response]').value = 'answered'")
+        return f"<input type=hidden name=cf-turnstile-response>{answering}" if self.captcha else ""
+
+
+def _form_of(request):
+    body = request.rfile.read(int(request.headers.get("Content-Length", 0)))
+    kind = request.headers.get("Content-Type", "")
+    if "multipart" not in kind:
+        return dict(parse_qsl(body.decode()))
+    message = email.message_from_bytes(f"Content-Type: {kind}\r\n\r\n".encode() + body, policy=email.policy.HTTP)
+    return {
+        p.get_param("name", header="content-disposition"): p.get_payload(decode=True).decode()
+        for p in message.iter_parts()
+    }
+
+
+def _options(languages):
+    return "".join(f"<option value={key}>{label}</option>" for key, (label, _) in languages.items())
+
+
+class Codeforces(StandIn):
+    name, sign_in_path, running_contest, api_calls_refused, api_down = "codeforces", "/enter", 999, 0, False
+    LANGUAGES = {
+        "7": ("Python 2.7.18", None),
+        "31": ("Python 3.8.10", "python"),
+        "89": ("GNU G++20 13.2 (64 bit)", "cpp"),
+    }
+    VERDICTS = {
+        "AC": "OK",
+        "WA": "WRONG_ANSWER",
+        "RE": "RUNTIME_ERROR",
+        "CE": "COMPILATION_ERROR",
+        "TLE": "TIME_LIMIT_EXCEEDED",
+    }
+
+    def reference(self, number=1):
+        return f"{number}A"
+
+    def routes(self):
+        return (
+            (r"/settings/general", True, lambda _: '<meta name=X-Csrf-Token content=t0ken><div class=lang-chooser><a href="/profile/tester">tester</a></div>'),
+            (r"/(?:contest|gym)/(\d+)/problem/A|/problemset/problem/(\d+)/A", False, self.problem),
+            (r"/(?:contest|gym)/(\d+)/submit|/problemset/submit", True, self.submit),
+            (r"/(contest|gym)/(\d+)/my", True, self.status),
+            (r"/data/submitSource", True, self.details),
+            (r"/api/([\w.]+)", False, self.api),
+        )  # fmt: skip
+
+    def problem(self, _, *numbers):
+        limits = {
+            "time-limit": "2 seconds",
+            "memory-limit": "256 megabytes",
+            "input-file": "standard input",
+            "output-file": "standard output",
+        }
+        header = "".join(
+            f"<div class={name}><div class=property-title>limit</div>{text}</div>" for name, text in limits.items()
+        )
+        sample = (
+            "<div class=input><pre><div class=test-example-line>2</div></pre></div><div class=output><pre>4</pre></div>"
+        )
+        return (
+            f"<div class=problem-statement><div class=header><div class=title>A. Double</div>{header}</div>"
+            f"<div><p>Problem {numbers[0] or numbers[1]}. {self.statement}</p></div><div class=sample-test>{sample}</div></div>"
+            "<span class=tag-box title=Mathematics> math </span><span class=tag-box title=Difficulty> *800 </span>"
+        )
+
+    def submit(self, form, contest):
+        error = ""
+        if form:
+            code = form.get("submittedProblemCode") or contest + form["submittedProblemIndex"]
+            if self.is_too_fast():
+                error = "You can submit at most 20 times per 5 minutes"
+            elif any((s.problem, s.source) == (code, form["source"]) for s in self.submissions):
+                error = "You have submitted exactly the same code before"
+            elif self.captcha and not form.get("cf-turnstile-response"):
+                error = "Please complete the anti-bot verification"
+            else:
+                self.take(code, form["source"], self.LANGUAGES[form["programTypeId"]][1])
+                return 302, {"Location": f"/contest/{code[:-1]}/my"}, ""
+        problem = (
+            "<select name=submittedProblemIndex><option><option>A</select>"
+            if contest
+            else "<input name=submittedProblemCode>"
+        )
+        return (
+            f'<span class=contest-state-phase>Contest is running</span><form class=submit-form method=post enctype="multipart/form-data">'
+            f"{problem}<select name=programTypeId>{_options(self.LANGUAGES)}</select><span class=error>{error}&nbsp;</span>"
+            f"<textarea hidden id={'code' if self.redesigned else 'sourceCodeTextarea'} name=source></textarea>"
+            f"{self.captcha_field()}<input class=submit type=submit></form>"
+        )
+
+    def status(self, _, kind, contest):
+        rows = "".join(
+            f'<tr data-submission-id={s.id}><td><a href="/{kind}/{contest}/problem/A">A</a></td>'
+            f"<td class=status-verdict-cell waiting={str(s.waiting).lower()}><span submissionverdict={self.VERDICTS[s.verdict.status]}>"
+            + (f"<span class=verdict-format-judged>{s.verdict.failure.number}</span>" if s.verdict.failure else "")
+            + "</span></td><td class=time-consumed-cell>15 ms</td><td class=memory-consumed-cell>100 KB</td></tr>"
+            for s in reversed(self.submissions)
+            if s.problem == f"{contest}A"
+        )
+        return f"<table class=status-frame-datatable>{rows}</table>"
+
+    def details(self, form):
+        assert form["csrf_token"] == "t0ken"
+        submission = self.submission(form["submissionId"])
+        shown = {"source": submission.source, "testCount": str(len(submission.verdict.tests))}
+        for test in submission.verdict.tests:
+            values = {
+                "input": test.input,
+                "output": test.actual,
+                "answer": test.expected,
+                "checkerStdoutAndStderr": test.checker_says or test.error,
+            }
+            shown |= {f"{key}#{test.number or 1}": value or "" for key, value in values.items()}
+        return shown
+
+    def api(self, form, method):
+        self.api_calls_refused -= 1
+        if self.api_calls_refused >= 0 or (self.api_down and method == "user.status"):
+            return 503, {}, {"status": "FAILED", "comment": "Call limit exceeded"}
+        if method == "contest.list":
+            numbers = [100001] if form["gym"] == "true" else range(1, 1000)
+            return {
+                "status": "OK",
+                "result": [{"id": n, "phase": "CODING" if n == self.running_contest else "FINISHED"} for n in numbers],
+            }
+        result = [
+            {"id": s.id, "passedTestCount": s.verdict.passed, "timeConsumedMillis": 15, "memoryConsumedBytes": 102400}
+            | ({} if s.waiting else {"verdict": self.VERDICTS[s.verdict.status]})
+            for s in self.submissions[: -int(form["count"]) - 1 : -1]
+        ]
+        return {"status": "OK", "result": result}
+
+
+class Dmoj(StandIn):
+    name, sign_in_path, in_contest, broken_grader = "dmoj", "/accounts/login/", False, False
+    LANGUAGES = {"1": ("Python 2", None), "8": ("Python 3", "python"), "4": ("C++03", None), "9": ("C++20", "cpp")}  # noqa: RUF012
+
+    def reference(self, number=1):
+        return f"double{number}"
+
+    def routes(self):
+        return (
+            (r"/user", True, lambda _: '<div class=tabs><ul><li class=tab><a href="/user/tester">About</a></ul></div>'),
+            (r"/problem/double(\d+)", False, self.problem),
+            (r"/problem/(double\d+)/submit", True, self.submit),
+            (r"/submission/(\d+)", True, self.status),
+            (r"/src/(\d+)/raw", True, lambda _, number: self.submission(number).source),
+            (r"/api/v2/problem/(\w+)", False, self.facts),
+            (r"/api/v2/submissions", False, self.listing),
+            (r"/api/v2/submission/(\d+)", True, self.details),
+        )
+
+    def problem(self, _, number):
+        samples = "<h4>Sample Input 1</h4><pre><code>2\n</code></pre><h4>Output for Sample Input 1</h4><pre><code>4\n</code></pre>"
+        return f"<div class=content-description><p>Problem {number}. {self.statement}</p>{samples}<a class=clarify>Report</a></div>"
+
+    def facts(self, _, code):
+        return {
+            "data": {
+                "object": {"code": code, "name": "Double", "types": ["math"], "time_limit": 2.0, "memory_limit": 262144}
+            }
+        }
+
+    def submit(self, form, code):
+        if form and self.is_too_fast():
+            return 429, {}, "<h1>You submitted too many submissions.</h1>"
+        if form:
+            submission = self.take(code, form["source"], self.LANGUAGES[form["language"]][1])
+            return 302, {"Location": f"/submission/{submission.id}"}, ""
+        return "<div id=contest-info></div>" * self.in_contest + (
+            f"<form id=problem_submit method=post><textarea id={'code' if self.redesigned else 'id_source'} name=source hidden></textarea>"
+            f"<select id=id_language name=language hidden>{_options(self.LANGUAGES)}</select>{self.captcha_field()}<input type=submit></form>"
+        )
+
+    def status(self, _, number):
+        rows = "".join(
+            f"<tr class=case-row><td><b>Test case #{test.number}:</b></td><td><span>{test.status}</span></td></tr>"
+            + f"<tr class=case-feedback><td class=case-output><pre>{html.escape(test.actual or '')}</pre></td></tr>"
+            * (test.status != "AC")
+            for test in self.submission(number).verdict.tests
+        )
+        return f"<div id=test-cases><table>{rows}</table></div>"
+
+    def listing(self, form):
+        objects = [{"id": s.id} for s in self.submissions if s.problem == form["problem"] and form["user"] == "tester"]
+        return {"data": {"has_more": False, "objects": objects}}
+
+    def details(self, _, number):
+        submission = self.submission(number)
+        cases = [
+            {"type": "case", "status": test.status.replace("RE", "IR"), "time": 0.01}
+            for test in submission.verdict.tests
+        ]
+        found = {"status": "QU" if submission.waiting else "D", "result": submission.verdict.status.replace("RE", "IR")}
+        found |= {"time": 0.03, "memory": 9000, "cases": [cases[0], {"type": "batch", "cases": cases[1:]}]}
+        return {"data": {"object": found | ({"status": "IE", "result": "IE"} if self.broken_grader else {})}}
+
+
+def signed_in(site, **settings):
+    """As `upsolve login` does it, but without a window."""
+    from upsolve.config import load_config
+    from upsolve.judge.online.session import Sites
+
+    site.configure(**settings)
+    site.person = True
+    with Sites(load_config()) as sites:
+        assert sites.named(site.name).sign_in_by_hand() == "tester"
+    site.person = False
+    return site
