@@ -13,7 +13,7 @@ from upsolve.calibration.measures import auroc, brier, ece, forecasts
 
 random = np.random.default_rng(0)
 gaps = {"ECE": [], "ECE, equal mass": [], "Brier": [], "AUROC": []}
-for case in range(1000):
+for _ in range(1000):
     size, bins = random.integers(30, 500), int(random.choice([5, 10, 15]))
     # Critics favour round numbers, which fall on the edges of bins.
     confidence = np.round(random.beta(*random.uniform(0.5, 5, 2), size), random.choice([1, 2, 12]))

@@ -1,23 +1,24 @@
 """Measures the hit rates that the evidence critic ships with, and writes them into the package.
 
-Both use MBPP's training split (601-974), which `mbpp`, `mbpp-full` and HumanEval do not contain.
-"cause": how often a rule names the line of a planted bug of the known kinds.
-"fixed": how often the embedded model's next attempt passes after following a rule. Run it again to resume.
+"cause": how often a rule names the line of a planted bug of the known kinds, on MBPP's training split (601-974),
+which `mbpp`, `mbpp-full` and HumanEval do not contain.
+"fixed": how often the next attempt passed after following a rule, in the given trace. It is kept by fold, so that no
+problem gets a rate that its own outcomes went into.
 
+    uv run upsolve experiment examples/stateful-local.toml --db TRACE.db
     uv run benchmarks/evidence_rates.py TRACE.db
 """
 
 import json
 import sys
 from collections import defaultdict
-from pathlib import Path
 
-import harness
+from harness import DATA
 
-from upsolve import api
 from upsolve.api.sets import load
+from upsolve.calibration.recalibration import calibrate
 from upsolve.critic.diagnosis import Case
-from upsolve.critic.evidence import SHIPPED_RATES, EvidenceCritic
+from upsolve.critic.evidence import NAME, SHIPPED_RATES, EvidenceCritic
 from upsolve.db.connection import Database
 from upsolve.experiments.bugs.known import KNOWN
 from upsolve.experiments.bugs.planting import plant
@@ -28,29 +29,25 @@ from upsolve.prompts.history import Turn
 from upsolve.trace.outcomes import outcomes_for
 from upsolve.trace.runs import find_run
 
-source, trace = harness.DATA / "sanitized-mbpp.json", Path(sys.argv[1])
-training = [problem for problem in load(source) if int(problem.id.partition("/")[2]) > 600]
-hits = {"fixed": defaultdict(list), "cause": defaultdict(list)}
-
-if trace.exists():
-    api.resume(db=trace)
-else:
-    api.solve(api.ProblemSet(source, ids=tuple(problem.id for problem in training[:40])), rounds=2, db=trace)
-with Database(trace) as db:
+with Database(sys.argv[1]) as db:
     run = find_run(db, None)
-    for outcome in outcomes_for(db, run.settings.generator.label, run.settings.feedback, run.prompt_version):
-        hits["fixed"][outcome.rule].append(outcome.fixed)
+    generator = run.settings.generator.label
+    outcomes = [o for o in outcomes_for(db, generator, run.settings.feedback, run.prompt_version) if o.critic == NAME]
+fixed = [
+    {rule: list(map(round, fit.rule_fixes[rule])) for rule in sorted(fit.rule_fixes)}
+    for fit in calibrate(outcomes).folds
+]
 
+training = [problem for problem in load(DATA / "sanitized-mbpp.json") if int(problem.id.partition("/")[2]) > 600]
+hits = defaultdict(list)
 with LocalJudge() as judge:
     for problem, bug in plant(training, KNOWN, 1000, 0, judge, "judge"):
         turn = Turn(bug.code, disclose(judge.judge(problem, Program(bug.code)), "judge"))
         diagnosis = EvidenceCritic().diagnose(Case(brief_of(problem, "python"), (turn,), 0))
-        hits["cause"][diagnosis.rule].append(bug.line in diagnosis.suspect_lines)
+        hits[diagnosis.rule].append(bug.line in diagnosis.suspect_lines)
+cause = {rule: [sum(seen), len(seen)] for rule, seen in sorted(hits.items())}
 
-rates = {kind: {rule: [sum(seen), len(seen)] for rule, seen in sorted(rules.items())} for kind, rules in hits.items()}
-SHIPPED_RATES.write_text(
-    json.dumps({"generator": run.settings.generator.label, **rates}).replace("], ", "],\n  ").replace("}, ", "},\n ")
-    + "\n"
-)
-for kind, rules in rates.items():
-    print(f"{kind}: {sum(tally[0] for tally in rules.values())} of {sum(tally[1] for tally in rules.values())}")
+text = json.dumps({"generator": generator, "fixed": fixed, "cause": cause})
+SHIPPED_RATES.write_text(text.replace("}, {", "},\n  {").replace(', "cause"', ',\n "cause"') + "\n")
+print(f"fixed: {sum(outcome.fixed for outcome in outcomes)} of {len(outcomes)}")
+print(f"cause: {sum(map(sum, hits.values()))} of {sum(map(len, hits.values()))}")

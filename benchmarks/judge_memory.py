@@ -20,6 +20,6 @@ for count in map(int, sys.argv[1:] or (10_000, 100_000)):
         timing = timed(command)
         assert f'"total": {count}, "accepted": {(count + 1) // 2},' in timing.output, timing.output
         print(
-            f"{count} samples: {timing.seconds:.0f} s, {count / timing.seconds:.0f} a second, peak {timing.peak_mb:.0f} MB",
+            f"{count} samples: {count / timing.seconds:.0f} a second, peak {timing.peak_mb:.0f} MB",
             flush=True,
         )

@@ -1,4 +1,4 @@
-"""Time and memory of `upsolve report` on a made-up trace of 100,000 attempts, 25,000 problems and three critics.
+"""Time and memory of `upsolve report` on a made-up trace of 100,000 attempts, 25,000 problems and 30 tags.
 
 uv run benchmarks/report_scale.py
 """
@@ -20,7 +20,7 @@ CRITICS = ("first", "second", "third")
 ERRORS = ("WA", "WA", "WA", "TLE", "IndexError", "TypeError", "CE")
 
 
-def fill(db: Database) -> None:
+def fill(db: Database, critics: tuple[str, ...]) -> None:
     draw = random.Random(0)
     run = create_run(db, RunSettings("made up", None), [], "none", None)
     for number in range(25_000):
@@ -42,7 +42,7 @@ def fill(db: Database) -> None:
                 "attempts",
                 step | verdict | {"sandbox": "", "language": "python", "code": "x" * 600, "verdict": "x" * 900},
             )
-            for role in ("generator", *(f"critic {critic}" for critic in CRITICS if turn < 3)):
+            for role in ("generator", *(f"critic {critic}" for critic in critics if turn < 3)):
                 call = {
                     "role": role,
                     "sample": 0,
@@ -55,24 +55,28 @@ def fill(db: Database) -> None:
                     "calls",
                     step | call | {"input_tokens": 900, "output_tokens": 200, "cost": 0.001, "request": "x" * 1500},
                 )
-            for critic in CRITICS if turn < 3 else ():
+            for critic in critics if turn < 3 else ():
                 said = {
                     "failure_class": draw.choice(FAILURE_CLASSES),
                     "confidence": draw.randrange(101) / 100,
                     "hypothesis": "x" * 300,
                 }
-                db.insert("diagnoses", step | said | {"critic": critic, "calibrated": draw.random(), "seconds": 1})
+                db.insert(
+                    "diagnoses",
+                    step | said | {"critic": critic, "calibrated": draw.random(), "seconds": 1, "cost": 0.001},
+                )
             if turn < 3:
-                choice = {"sole_critic": draw.choice(CRITICS), "confidence": draw.random(), "probability": 0.93}
+                choice = {"sole_critic": draw.choice(critics), "confidence": draw.random(), "probability": 0.93}
                 db.insert("choices", step | choice | {"followed": "[]", "explored": 0, "reason": "x" * 100})
 
 
-with tempfile.TemporaryDirectory() as folder:
-    path = Path(folder, "trace.db")
-    with Database(path, create=True) as trace, trace.transaction():
-        fill(trace)
-    timings = [timed([*UPSOLVE, "report", "--db", path, "--json"]) for _ in range(3)]
-    print(
-        f"{json.loads(timings[0].output)['attempts']} attempts, {path.stat().st_size >> 20} MB on disk: "
-        f"{statistics.median(t.seconds for t in timings):.1f} s, peak {max(t.peak_mb for t in timings):.0f} MB"
-    )
+for count in (1, 3):
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "trace.db")
+        with Database(path, create=True) as trace, trace.transaction():
+            fill(trace, CRITICS[:count])
+        timings = [timed([*UPSOLVE, "report", "--db", path, "--json"]) for _ in range(3)]
+        print(
+            f"{json.loads(timings[0].output)['attempts']} attempts, {count} critics a round: "
+            f"{statistics.median(t.seconds for t in timings):.1f} s, peak {max(t.peak_mb for t in timings):.0f} MB"
+        )

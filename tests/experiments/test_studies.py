@@ -122,7 +122,7 @@ def test_planted_bugs_fail_the_judge_and_change_the_line_that_they_name(judge):
     assert planted == plant(problems, KINDS, 30, 0, judge, "judge")
     assert (len(planted), {bug.held_out for _, bug in planted}) == (30, {False, True})
     for problem, bug in planted:
-        before, after = ([line for line in code.split("\n")] for code in (problem.reference.source, bug.code))
+        before, after = (code.split("\n") for code in (problem.reference.source, bug.code))
         changed = next(n for n, (old, new) in enumerate(zip(before, after, strict=False), start=1) if old != new)
         assert not "".join(after[changed - 1 : bug.line - 1]).strip()
         assert changed <= bug.line

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+from scipy.sparse import csr_array
 
 from upsolve.calibration.measures import BINS, Floats, Forecasts, auroc, auroc_from_sums, bin_of, divide, ece_from_sums
 
@@ -19,6 +20,10 @@ class Estimate(NamedTuple):
     low: float | None = None
     high: float | None = None
     n: int = 0
+
+
+def distinct(problem: Indices) -> int:
+    return int(np.count_nonzero(np.bincount(problem)))
 
 
 def estimate(draws: Floats, n: float) -> Estimate:
@@ -48,23 +53,22 @@ class Bootstrap:
     def __init__(self, problems: int, seed: int = 0) -> None:
         resamples = min(2000, max(200, _MOST_CELLS // max(problems, 1)))
         random = np.random.default_rng(seed)
-        self._counts = np.ones((problems, resamples + 1))
-        for column in range(1, resamples + 1 if problems else 0):
-            self._counts[:, column] = np.bincount(random.integers(problems, size=problems), minlength=problems)
+        drawn = (
+            np.bincount(random.integers(problems or 1, size=problems), minlength=problems) for _ in range(resamples)
+        )
+        # Single precision halves the work, and is ample for the ends of an interval.
+        self._counts = np.ascontiguousarray(np.array([row.astype(np.float32) for row in drawn]).T)
 
     def sums(self, problem: Indices, values: ArrayLike) -> Floats:
         """For values with one row per case: (draws, columns) sums, where draw 0 is the data as it is."""
         matrix = np.asarray(values, dtype=float)
-        present, row = np.unique(problem, return_inverse=True)
-        per_problem = [np.bincount(row, column, minlength=len(present)) for column in matrix.T]
-        return np.asarray((np.array(per_problem) @ self._counts[present]).T)
+        column, case = np.nonzero(matrix.T)
+        return self.sums_by(problem[case], column, matrix[case, column], matrix.shape[1])
 
     def sums_by(self, problem: Indices, group: Indices, values: Floats, groups: int) -> Floats:
         """(draws, groups) sums, where each case belongs to one group."""
-        from scipy.sparse import coo_array
-
-        table = coo_array((values, (group, problem)), shape=(groups, len(self._counts))).tocsr()
-        return np.asarray((table @ self._counts).T)
+        table = csr_array((values.astype(np.float32), (group, problem)), shape=(groups, len(self._counts)))
+        return np.vstack([np.bincount(group, values, minlength=groups), (table @ self._counts).T])
 
     def calibration(self, problem: Indices, cases: Forecasts) -> dict[str, Estimate]:
         n = len(problem)
@@ -85,5 +89,5 @@ class Bootstrap:
         )
         areas[0] = np.nan if (exact := auroc(cases)) is None else exact
         draws = (divide(stated, total), divide(stated - hits, total), divide(squared, total), *eces, areas)
-        estimates = [share(hits, total, len(np.unique(problem)))._replace(n=n), *(estimate(d, n) for d in draws)]
+        estimates = [share(hits, total, distinct(problem))._replace(n=n), *(estimate(d, n) for d in draws)]
         return dict(zip(names, estimates, strict=True))

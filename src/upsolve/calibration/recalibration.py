@@ -51,13 +51,13 @@ class Calibration:
     folds: tuple[Fit, ...] = ()
 
     def fit_for(self, problem: str) -> Fit:
-        return self.folds[_fold_of(problem)] if self.folds else Fit()
+        return self.folds[fold_of(problem)] if self.folds else Fit()
 
 
 def calibrate(outcomes: Sequence[Outcome]) -> Calibration:
     if not outcomes:
         return Calibration()
-    return Calibration(tuple(_fit([o for o in outcomes if _fold_of(o.problem) != fold]) for fold in range(FOLDS)))
+    return Calibration(tuple(_fit([o for o in outcomes if fold_of(o.problem) != fold]) for fold in range(FOLDS)))
 
 
 def shrunk_rate(tallies: Mapping[str, Tally], key: str, prior: float = 0.5) -> float:
@@ -68,7 +68,7 @@ def shrunk_rate(tallies: Mapping[str, Tally], key: str, prior: float = 0.5) -> f
     return (hits + _PRIOR_CASES * overall) / (cases + _PRIOR_CASES)
 
 
-def _fold_of(problem: str) -> int:
+def fold_of(problem: str) -> int:
     return zlib.crc32(problem.encode(errors="replace")) % FOLDS
 
 

@@ -5,20 +5,22 @@ import json
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
-from upsolve.calibration.recalibration import Tally, shrunk_rate
+from upsolve.calibration.recalibration import Tally, fold_of, shrunk_rate
 from upsolve.critic.clues import Clues
 from upsolve.critic.diagnosis import Case, Diagnosis
 from upsolve.critic.rules import RULES
 
 NAME = "evidence"
-# Written by benchmarks/evidence_rates.py: per rule, [hits, cases].
 SHIPPED_RATES = Path(__file__).with_name("evidence_rates.json")
 
 
 @functools.cache
-def _shipped(outcome: str) -> dict[str, Tally]:
-    return {rule: (hits, cases) for rule, (hits, cases) in json.loads(SHIPPED_RATES.read_text())[outcome].items()}
+def _shipped() -> dict[str, Any]:
+    """Written by benchmarks/evidence_rates.py: [hits, cases] for each rule, and for "fixed" for each fold."""
+    rates: dict[str, Any] = json.loads(SHIPPED_RATES.read_text())
+    return rates
 
 
 @dataclass(frozen=True)
@@ -30,12 +32,13 @@ class EvidenceCritic:
     def diagnose(self, case: Case) -> Diagnosis:
         clues = Clues(case.brief, case.history[-1].code, case.history[-1].feedback)
         rule, finding = next((rule.__name__, found) for rule in RULES if (found := rule(clues)))
+        elsewhere = shrunk_rate(_shipped()["fixed"][fold_of(case.brief.id)], rule)
         return Diagnosis(
             hypothesis=finding.hypothesis,
             fix_strategy=finding.fix_strategy,
             failure_class=finding.failure_class,
             suspect_lines=tuple(dict.fromkeys(finding.lines))[:3],
-            confidence=round(shrunk_rate(self.fixes, rule, prior=shrunk_rate(_shipped("fixed"), rule)), 4),
-            cause_confidence=round(shrunk_rate(_shipped("cause"), rule), 4),
+            confidence=round(shrunk_rate(self.fixes, rule, prior=elsewhere), 4),
+            cause_confidence=round(shrunk_rate(_shipped()["cause"], rule), 4),
             rule=rule,
         )

@@ -56,7 +56,9 @@ class Database:
         if applied - known:
             raise InputError(f"{self.path}: written by a newer Upsolve; upgrade to open it")
         # FULL: a paid reply must survive a power cut as well as a crash.
-        self._connection.executescript("pragma foreign_keys = on; pragma synchronous = full")
+        self._connection.executescript(
+            "pragma foreign_keys = on; pragma synchronous = full; pragma cache_size = -16000"
+        )
         if known - applied:
             self._connection.execute("pragma journal_mode = wal")
             with self.transaction():

@@ -96,6 +96,9 @@ def m001_trace(db: Database) -> None:
             verdict text not null,
             unique (solve_id, round)
         );
+        create index attempts_in_brief on attempts (
+            solve_id, round, status, base_status, error_type, signature, repeat
+        );
         create table diagnoses (
             id integer primary key,
             solve_id integer not null references solves (id),
@@ -108,6 +111,7 @@ def m001_trace(db: Database) -> None:
             cause_confidence real,
             rule text,
             seconds real not null,
+            cost real,
             suspect_lines text,
             hypothesis text,
             fix_strategy text,

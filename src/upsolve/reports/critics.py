@@ -2,10 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from operator import attrgetter
 
 import numpy as np
 
-from upsolve.calibration.bootstrap import Estimate, Indices, estimate, share
+from upsolve.calibration.bootstrap import Estimate, Indices, distinct, estimate, share
 from upsolve.calibration.measures import BINS, Floats, Forecasts, bin_of, divide, forecasts
 from upsolve.reports.rows import Problems, Row, groups_of, is_enough, ranked, row_of
 from upsolve.trace.facts import DiagnosisFact, SolveFact
@@ -30,9 +31,12 @@ def critic_rows(diagnoses: Iterable[DiagnosisFact], solves: Mapping[int, SolveFa
 def _critic_row(
     critic: str, diagnoses: Sequence[DiagnosisFact], solves: Mapping[int, SolveFact], problems: Problems
 ) -> Row:
-    problem = problems.numbers(solves[d.solve_id].problem for d in diagnoses)
-    fixed = np.array([was_fixed(solves[d.solve_id], d.round) if d.followed else None for d in diagnoses], dtype=float)
-    stated, calibrated, chance = np.array([(d.confidence, d.calibrated, d.followed) for d in diagnoses], dtype=float).T
+    owners = [solves[d.solve_id] for d in diagnoses]
+    problem = problems.numbers(map(attrgetter("problem"), owners))
+    fixed = np.array(
+        [d.followed and was_fixed(solve, d.round) for d, solve in zip(diagnoses, owners, strict=True)], dtype=float
+    )
+    stated, calibrated, chance = (_column(diagnoses, name) for name in ("confidence", "calibrated", "followed"))
     effort = effort_columns(diagnoses)
 
     def figures(labels: Row, cases: Indices) -> Row:
@@ -46,10 +50,10 @@ def _critic_row(
         counts = {"n": len(scored), "diagnoses": len(cases), "enough_data": is_enough(problem[scored])}
         return row_of(labels | counts, measures | effort_figures(effort[cases], problem[cases], problems))
 
-    classes = groups_of(filter(None, (d.failure_class,)) for d in diagnoses)
-    tags = groups_of(solves[d.solve_id].tags for d in diagnoses)
+    classes = groups_of(zip(map(attrgetter("failure_class"), diagnoses)))
+    tags = groups_of(map(attrgetter("tags"), owners))
     return figures({"critic": critic}, np.arange(len(diagnoses))) | {
-        "outages": sum(d.abstention in ("outage", "timeout") for d in diagnoses),
+        "outages": len(diagnoses) - int(effort[:, 0].sum()),
         "by_class": [figures({"failure_class": name}, cases) for name, cases in classes.items()],
         "by_tag": [figures({"tag": name}, cases) for name, cases in tags.items()],
     }
@@ -72,16 +76,20 @@ def ensemble_row(choices: Iterable[tuple[int, int, float]], solves: Mapping[int,
 
 def effort_columns(diagnoses: Sequence[DiagnosisFact]) -> Floats:
     """An outage is not the critic's doing, so it is left out of abstentions and latency."""
-    rows = [(d.abstention in (None, "malformed"), d.abstention == "malformed", d.seconds, d.cost) for d in diagnoses]
-    columns = np.array(rows, dtype=float)
-    columns[:, 2] *= columns[:, 0]
-    return columns
+    abstention = np.array(list(map(attrgetter("abstention"), diagnoses)), dtype=object)
+    answered = (abstention != "outage") & (abstention != "timeout")
+    seconds, cost = (_column(diagnoses, name) for name in ("seconds", "cost"))
+    return np.column_stack([answered, abstention == "malformed", seconds * answered, cost])
+
+
+def _column(diagnoses: Sequence[DiagnosisFact], name: str) -> Floats:
+    return np.array(list(map(attrgetter(name), diagnoses)), dtype=float)
 
 
 def effort_figures(effort: Floats, problem: Indices, problems: Problems) -> dict[str, Estimate]:
     answered, abstained, seconds, cost = problems.bootstrap.sums(problem, effort).T
     return {
-        "abstention_rate": share(abstained, answered, len(np.unique(problem))),
+        "abstention_rate": share(abstained, answered, distinct(problem)),
         "seconds": estimate(divide(seconds, answered), answered[0]),
         "cost": estimate(divide(cost, answered), answered[0]),
     }

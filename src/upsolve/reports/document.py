@@ -1,7 +1,10 @@
 """The report of a run, and of the study that it belongs to."""
 
+import contextlib
+import gc
 import json
 from collections import Counter
+from collections.abc import Iterator
 
 from upsolve.db.connection import Database
 from upsolve.judge.disclosure import FEEDBACK_MEANING
@@ -19,13 +22,25 @@ Solves = dict[int, SolveFact]
 
 
 def report_of(db: Database, run: Run) -> Row:
-    with db.snapshot():
+    with db.snapshot(), _without_garbage_collection():
         runs = runs_of(db, run.study_id) if run.study_id else [run]
         solves = {one.id: solve_facts(db, one) for one in runs}
         diagnoses = {one.id: diagnosis_facts(db, one) for one in runs}
         problems = Problems(solve.problem for solve in solves[run.id].values())
         report = _run_report(db, run, solves[run.id], diagnoses[run.id], problems)
         return report | {"study": _study_report(db, runs, solves, diagnoses, problems) if run.study_id else None}
+
+
+@contextlib.contextmanager
+def _without_garbage_collection() -> Iterator[None]:
+    """The collector would walk every row that is loaded, again and again, and find nothing to free."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
 
 
 def _run_report(db: Database, run: Run, solves: Solves, diagnoses: list[DiagnosisFact], problems: Problems) -> Row:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from upsolve.calibration.bootstrap import Estimate, estimate
+from upsolve.calibration.bootstrap import Estimate, distinct, estimate
 from upsolve.calibration.measures import Floats, divide
 from upsolve.calibration.paired import holm, paired_test
 from upsolve.reports.rows import Problems, Row, row_of
@@ -106,7 +106,7 @@ def _ratios(stateful: Solving, stateless: Solving) -> dict[str, Estimate]:
     sums = (stateful.draws(), stateless.draws())
     gain = [stateful.gain_per_iteration(side) for side in sums]
     repetition = [divide(side["repeated_errors"], side["failed_repairs"]) for side in sums]
-    n = len(np.unique(stateful.problem))
+    n = distinct(stateful.problem)
     return {
         "gain_ratio": estimate(divide(*gain), n),
         "repetition_ratio": estimate(divide(repetition[1], repetition[0]), n),

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from upsolve.calibration.bootstrap import Indices, estimate, share
+from upsolve.calibration.bootstrap import Indices, distinct, estimate, share
 from upsolve.calibration.measures import divide, forecasts
 from upsolve.reports.critics import effort_columns, effort_figures, reliability
 from upsolve.reports.rows import Problems, Row, groups_of, is_enough, row_of
@@ -45,7 +45,7 @@ def _rows(
 
     def row(labels: Row, cases: Indices) -> Row:
         line, named_class, by_chance, total = problems.bootstrap.sums(problem[cases], hits[cases]).T
-        count = len(np.unique(problem[cases]))
+        count = distinct(problem[cases])
         figures = {
             "line_hit": share(line, total, count),
             "line_chance": estimate(divide(by_chance, total), len(cases)),

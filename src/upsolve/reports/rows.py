@@ -1,11 +1,14 @@
 """A report's rows: each figure is a plain number under its name, with its interval and n beside it."""
 
+import itertools
+from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from upsolve.calibration.bootstrap import Bootstrap, Estimate, Indices
+from upsolve.calibration.bootstrap import Bootstrap, Estimate, Indices, distinct
 
 Row = dict[str, Any]
 # Below either of these a figure is too unsure to show in a table or to rank by.
@@ -23,7 +26,7 @@ def row_of(labels: Mapping[str, Any], figures: Mapping[str, Estimate]) -> Row:
 
 
 def is_enough(problem: Indices) -> bool:
-    return len(problem) >= FEWEST_CASES and len(np.unique(problem)) >= FEWEST_PROBLEMS
+    return len(problem) >= FEWEST_CASES and distinct(problem) >= FEWEST_PROBLEMS
 
 
 def ranked(rows: list[Row], by: str, highest_first: bool) -> list[Row]:
@@ -49,10 +52,12 @@ class Problems:
         return np.fromiter(map(self._numbers.__getitem__, identifiers), dtype=np.intp)
 
 
-def groups_of(labels_per_case: Iterable[Iterable[str]]) -> dict[str, Indices]:
+def groups_of(labels_per_case: Iterable[tuple[str | None, ...]]) -> dict[str, Indices]:
     """The positions of the cases under each label, in the labels' order."""
-    groups: dict[str, list[int]] = {}
-    for position, labels in enumerate(labels_per_case):
-        for label in labels:
-            groups.setdefault(label, []).append(position)
-    return {label: np.array(groups[label], dtype=np.intp) for label in sorted(groups)}
+    codes: dict[tuple[str | None, ...], int] = defaultdict(itertools.count().__next__)
+    code = np.fromiter(map(codes.__getitem__, labels_per_case), dtype=np.intp)
+    holders: dict[str, NDArray[np.bool_]] = defaultdict(lambda: np.zeros(len(codes), dtype=bool))
+    for labels, number in codes.items():
+        for label in filter(None, labels):
+            holders[label][number] = True
+    return {label: np.flatnonzero(holders[label][code]) for label in sorted(holders)}

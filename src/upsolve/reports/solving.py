@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from upsolve.calibration.bootstrap import Estimate, Indices, estimate, share
+from upsolve.calibration.bootstrap import Estimate, Indices, distinct, estimate, share
 from upsolve.calibration.measures import Floats, divide
 from upsolve.reports.rows import Problems, Row, groups_of, row_of
 from upsolve.trace.facts import AttemptFact, SolveFact
@@ -84,7 +84,7 @@ class Solving:
 
     def summary(self, labels: Row, cases: Indices | slice = slice(None)) -> Row:
         sums = self.draws(cases)
-        problems = len(np.unique(self.problem[cases]))
+        problems = distinct(self.problem[cases])
         solves, solved, with_plus = sums["solves"], sums["solved"], sums["with_plus"]
         priced = not sums["unpriced"][0]
 
@@ -134,9 +134,7 @@ class Solving:
                     problem, np.column_stack([fixed[members], np.ones(len(members))])
                 ).T
                 rows.append(
-                    row_of(
-                        {"error": kind, "n": len(members)}, {"repaired": share(hits, tries, len(np.unique(problem)))}
-                    )
+                    row_of({"error": kind, "n": len(members)}, {"repaired": share(hits, tries, distinct(problem))})
                 )
         return sorted(rows, key=lambda row: -row["n"])
 

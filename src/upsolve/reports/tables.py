@@ -1,5 +1,6 @@
 """A report as tables, which the terminal, CSV and HTML all show."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -49,7 +50,10 @@ class Table:
         if len(self.rows) > 3 or len(self.columns) < 8:
             return grid
         named = [column for column in self.labels if column != "rank"]
-        tops = [", ".join(str(row[column]) for column in named) or "value" for row in self.rows]
+        tops = [
+            (" against " if "first" in named else ", ").join(str(row[column]) for column in named) or "value"
+            for row in self.rows
+        ]
         sides = [
             list(line)
             for column, line in zip(self.columns, zip(*grid, strict=True), strict=True)
@@ -87,7 +91,7 @@ def number(column: str, value: Any) -> str:
         return f"${value:.4f}"
     if column.startswith("tokens"):
         return f"{value:.0f}"
-    return f"{value:.3f}" if abs(value) < 2 and "ratio" not in column else f"{value:.2f}"
+    return f"{value:.3f}" if not re.search("ratio|_per_", column) else f"{value:.2f}"
 
 
 def headline(report: Row, run_only: bool = False) -> list[str]:

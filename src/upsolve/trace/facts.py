@@ -50,7 +50,6 @@ class DiagnosisFact(NamedTuple):
     confidence: float
     calibrated: float
     cause_confidence: float | None
-    rule: str | None
     seconds: float
     suspect_lines: str | None
     # The chance that it was followed alone, if it was.
@@ -66,7 +65,8 @@ def solve_facts(db: Database, run: Run) -> dict[int, SolveFact]:
         for key, problem, outcome, rating, tags, samples, plus, planted in db.rows(sql, [run.id])
     }
     sql = """select s.id, a.status, a.base_status, a.error_type, a.signature, a.repeat
-             from solves s join attempts a on a.solve_id = s.id where s.run_id = ? order by s.id, a.round"""
+             from solves s join attempts a indexed by attempts_in_brief on a.solve_id = s.id
+             where s.run_id = ? order by s.id, a.round"""
     for row in db.rows(sql, [run.id]):
         solves[row[0]].attempts.append(AttemptFact._make(row[1:]))
     sql = """select s.id, sum(c.state = 'done'), total(c.input_tokens) + total(c.output_tokens), total(c.cost),
@@ -80,10 +80,8 @@ def solve_facts(db: Database, run: Run) -> dict[int, SolveFact]:
 def diagnosis_facts(db: Database, run: Run) -> list[DiagnosisFact]:
     sql = """
         select d.solve_id, d.round, d.critic, d.abstention, d.failure_class, d.confidence, d.calibrated,
-               d.cause_confidence, d.rule, d.seconds, d.suspect_lines,
-               iif(c.sole_critic = d.critic, c.probability, null),
-               (select iif(count(*) = count(cost), total(cost), null) from calls
-                where solve_id = d.solve_id and round = d.round and role = 'critic ' || d.critic and state != 'sent')
+               d.cause_confidence, d.seconds, d.suspect_lines,
+               iif(c.sole_critic = d.critic, c.probability, null), d.cost
         from solves s join diagnoses d on d.solve_id = s.id
         left join choices c on c.solve_id = d.solve_id and c.round = d.round
         where s.run_id = ?

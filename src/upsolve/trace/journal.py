@@ -132,6 +132,9 @@ class SolveJournal:
 
     def record_answer(self, round: int, critic: str, answer: Answer) -> None:
         row = {"solve_id": self.solve.id, "round": round, "critic": critic, "seconds": answer.seconds}
+        sql = """select iif(count(*) = count(cost), total(cost), null) from calls
+                 where solve_id = ? and round = ? and role = ? and state != 'sent'"""
+        row["cost"] = self.db.rows(sql, [self.solve.id, round, f"critic {critic}"])[0][0]
         if isinstance(result := answer.result, Abstention):
             row |= {"abstention": result.kind, "abstention_detail": result.detail}
         else:

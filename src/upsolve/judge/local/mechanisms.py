@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from upsolve.judge.local.inside.confinement import landlock_version
-from upsolve.judge.local.syscalls import seccomp_program
+from upsolve.judge.local.syscalls import seccomp_programs
 from upsolve.judge.local.visibility import DEVICES, View, landlock_rules
 
 
@@ -20,12 +20,12 @@ class Unavailable(Exception):
 class Containment:
     prefix: list[str] = field(default_factory=list)
     landlock: list[tuple[str, str]] | None = None
-    seccomp: dict[bool, bytes] = field(default_factory=dict)
+    seccomp: dict[str, bytes] = field(default_factory=dict)
 
 
-def _seccomp() -> dict[bool, bytes]:
+def _seccomp() -> dict[str, bytes]:
     try:
-        return {may_fork: seccomp_program(may_fork) for may_fork in (False, True)}
+        return seccomp_programs()
     except OSError as error:
         raise Unavailable(f"needs libseccomp (apt install libseccomp2): {error}") from None
 

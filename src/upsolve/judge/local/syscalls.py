@@ -26,17 +26,19 @@ sched_get_priority_min sched_getaffinity sched_getparam sched_getscheduler sched
 set_robust_list set_tid_address setitimer setrlimit sigaltstack stat statfs statx symlink symlinkat sysinfo time times
 umask uname unlink unlinkat wait4 waitid write writev alarm sendmsg sendto getsockopt getsockname shutdown
 """.split()
-_ALLOW, _FAIL_WITH = 0x7FFF0000, 0x00050000
-_EQUAL, _MASKED_EQUAL = 4, 7
+# Harmless to a child, apart from setpgid, which its own filter takes away.
+_FOR_THE_SERVER = ("setpgid", "pidfd_open", "landlock_create_ruleset", "landlock_add_rule", "landlock_restrict_self")
+_ALLOW, _REFUSE = 0x7FFF0000, 0x00050000 | errno.ENOSYS
+_NOT_EQUAL, _EQUAL, _MASKED_EQUAL = 1, 4, 7
 _CLONE_THREAD, _CLONE_PARENT, _CLONE_NAMESPACES = 0x10000, 0x8000, 0x7E020000
-_AF_UNIX, _SOCK_STREAM = 1, 1
-_OPTIMISE, _BINARY_TREE = 8, 2
+_AF_UNIX, _SOCK_STREAM, _SOCK_SEQPACKET = 1, 1, 5
 # TCGETS, TIOCGWINSZ, FIONREAD, FIONBIO, FIONCLEX, FIOCLEX
 _IOCTLS = (0x5401, 0x5413, 0x541B, 0x5421, 0x5450, 0x5451)
 # Descriptors, flags and locks; not F_SETOWN, which sends signals.
 _FCNTLS = (*range(8), 1030)
-# PR_SET_NAME, PR_GET_NAME
-_PRCTLS = (15, 16)
+_PR_SET_PDEATHSIG = 1
+# With PR_SET_NAME, PR_GET_NAME and PR_SET_SECCOMP
+_PRCTLS = (_PR_SET_PDEATHSIG, 15, 16, 22)
 
 
 class _Comparison(ctypes.Structure):
@@ -46,44 +48,60 @@ class _Comparison(ctypes.Structure):
 Condition = tuple[int, int, int, int]
 
 
-def _rules(may_fork: bool) -> list[tuple[str, list[Condition]]]:
-    rules: list[tuple[str, list[Condition]]] = [(name, []) for name in _ALLOWED]
+Rules = list[tuple[str, list[Condition]]]
+
+
+def _server_allows() -> Rules:
+    rules: Rules = [(name, []) for name in (*_ALLOWED, *_FOR_THE_SERVER, "fork", "vfork", "kill", "tgkill")]
     for name, argument, values in (
         ("ioctl", 1, _IOCTLS),
         ("fcntl", 1, _FCNTLS),
         ("prctl", 0, _PRCTLS),
         ("prlimit64", 0, (0,)),
-        ("kill", 0, (0, OWN_PID)),
-        ("tgkill", 0, (OWN_PID,)),
     ):
         rules += [(name, [(argument, _MASKED_EQUAL, 0xFFFFFFFF, value)]) for value in values]
     # Before Linux 6.2 Landlock lets a read-only open truncate its file.
     for name, argument in (("open", 1), ("openat", 2)):
         rules += [(name, [(argument, _MASKED_EQUAL, os.O_TRUNC, 0)])]
         rules += [(name, [(argument, _MASKED_EQUAL, os.O_ACCMODE, mode)]) for mode in (os.O_WRONLY, os.O_RDWR)]
-    # A connected stream pair reaches nothing else; asyncio and Rust's process spawning need one.
-    for kind in (_SOCK_STREAM, 5):
+    # A connected pair reaches nothing else; asyncio and Rust's process spawning need one.
+    for kind in (_SOCK_STREAM, _SOCK_SEQPACKET):
         rules += [("socketpair", [(0, _EQUAL, _AF_UNIX, 0), (1, _MASKED_EQUAL, 0xF, kind)])]
-    forbidden = _CLONE_PARENT | _CLONE_NAMESPACES
-    if may_fork:
-        return [*rules, ("fork", []), ("vfork", []), ("clone", [(0, _MASKED_EQUAL, forbidden, 0)])]
-    return [*rules, ("clone", [(0, _MASKED_EQUAL, forbidden | _CLONE_THREAD, _CLONE_THREAD)])]
+    return [*rules, ("clone", [(0, _MASKED_EQUAL, _CLONE_PARENT | _CLONE_NAMESPACES, 0)])]
+
+
+def _child_denies(may_fork: bool) -> Rules:
+    rules: Rules = [(name, [(0, _NOT_EQUAL, OWN_PID, 0)]) for name in ("kill", "tgkill")]
+    rules += [("setpgid", []), ("prctl", [(0, _MASKED_EQUAL, 0xFFFFFFFF, _PR_SET_PDEATHSIG)])]
+    return (
+        rules if may_fork else [*rules, ("fork", []), ("vfork", []), ("clone", [(0, _MASKED_EQUAL, _CLONE_THREAD, 0)])]
+    )
 
 
 @functools.cache
-def seccomp_program(may_fork: bool) -> bytes:
-    """Raises OSError where libseccomp is missing."""
+def seccomp_programs() -> dict[str, bytes]:
+    """The kernel compiles a filter each time it is installed, so the long one is inherited and a child's is short.
+
+    Raises OSError where libseccomp is missing.
+    """
+    return {
+        "server": _program(_server_allows(), _ALLOW, otherwise=_REFUSE),
+        "forking": _program(_child_denies(may_fork=True), _REFUSE, otherwise=_ALLOW),
+        "single": _program(_child_denies(may_fork=False), _REFUSE, otherwise=_ALLOW),
+    }
+
+
+def _program(rules: Rules, action: int, otherwise: int) -> bytes:
     library = ctypes.CDLL("libseccomp.so.2")
     library.seccomp_init.restype = ctypes.c_void_p
-    context = ctypes.c_void_p(library.seccomp_init(_FAIL_WITH | errno.ENOSYS))
+    context = ctypes.c_void_p(library.seccomp_init(otherwise))
     try:
-        library.seccomp_attr_set(context, _OPTIMISE, _BINARY_TREE)
-        for name, conditions in _rules(may_fork):
+        for name, conditions in rules:
             number = library.seccomp_syscall_resolve_name(name.encode())
             if number < 0:  # this architecture has no such call
                 continue
             comparisons = (_Comparison * len(conditions))(*(_Comparison(*fields) for fields in conditions))
-            if library.seccomp_rule_add_array(context, _ALLOW, number, len(conditions), comparisons):
+            if library.seccomp_rule_add_array(context, action, number, len(conditions), comparisons):
                 raise OSError(f"libseccomp refused the rule for {name}")
         with tempfile.TemporaryFile() as file:
             if library.seccomp_export_bpf(context, file.fileno()):

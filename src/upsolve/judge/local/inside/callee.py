@@ -38,6 +38,11 @@ _printed = _Printed()
 _module = types.ModuleType("solution")
 
 
+def warm_up() -> None:
+    """The first call of compile() builds every syntax-tree class, which takes longer than most submissions do."""
+    compile("def f(x: int): return [y for y in x]", FILE_NAME, "exec", dont_inherit=True)
+
+
 def serve() -> None:
     sys.stdout = sys.stderr = _printed
     sys.modules["solution"] = _module

@@ -81,7 +81,7 @@ class Confinement:
     def __init__(self, setup: dict[str, Any]) -> None:
         self.missing = missing_limits()
         self._rules: list[tuple[str, str]] | None = setup["landlock"]
-        self._filters = {may_fork: _Filter(program) for may_fork, program in setup["seccomp"].items()}
+        self._filters = {role: _Filter(program) for role, program in setup["seccomp"].items()}
         self._ruleset = _ruleset(self._rules) if self._rules else None
         self.limit({"RLIMIT_CORE": 0, "RLIMIT_NOFILE": 256})
         if _LINUX:
@@ -91,6 +91,8 @@ class Confinement:
                 header = ctypes.create_string_buffer(struct.pack("Ii", 0x20080522, 0))
                 _checked(_libc.capset(header, ctypes.create_string_buffer(24)), "dropping capabilities")
             _prctl(_DUMPABLE, 0)  # keeps children out of our memory, and out of the tester's
+        if self._filters:
+            self._filters["server"].install()
 
     def limit(self, limits: dict[str, int]) -> None:
         for name, value in limits.items():
@@ -105,7 +107,7 @@ class Confinement:
             ruleset = _ruleset([*self._rules, ("/proc/self", "read")]) if own_proc else self._ruleset
             _checked(_libc.syscall(_RESTRICT_SELF, ruleset, 0), "Landlock")
         if self._filters:
-            self._filters[may_fork].install()
+            self._filters["forking" if may_fork else "single"].install()
 
 
 def _ruleset(rules: list[tuple[str, str]]) -> int:

@@ -39,6 +39,7 @@ def main(descriptor: int) -> None:
         os.sched_setaffinity(0, {setup["core"]})
     server = _Server(link, Confinement(setup), setup["scratch"])
     wire.send(link, marshal.dumps(server.confinement.missing + ["memory and CPU watch"] * (not CAN_MEASURE)))
+    callee.warm_up()
     gc.freeze()
     try:
         arguments = server.serve()
