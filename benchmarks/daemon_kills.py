@@ -67,7 +67,10 @@ def run_job(site: Dmoj, models: ScriptedModels, kills: int, total: int) -> list[
                 killed += daemon.is_alive()
                 daemon.kill()
             daemon.join()
-        summary, twice = api.show(), sum(n > 1 for n in Counter((s.problem, s.source) for s in site.submissions).values())
+        summary, twice = (
+            api.show(),
+            sum(n > 1 for n in Counter((s.problem, s.source) for s in site.submissions).values()),
+        )
         print(
             f"{killed} kills: {summary['solved']} solved, {summary['attempts']} attempts, {len(site.submissions)} "
             f"submissions, {twice} sent twice, {paused} solves paused; {summary['calls']} calls recorded, "

@@ -265,7 +265,7 @@ class Codeforces(StandIn):
 
 class Dmoj(StandIn):
     name, sign_in_path, in_contest, broken_grader = "dmoj", "/accounts/login/", False, False
-    LANGUAGES = {"1": ("Python 2", None), "8": ("Python 3", "python"), "4": ("C++03", None), "9": ("C++20", "cpp")}  # noqa: RUF012
+    LANGUAGES = {"1": ("Python 2", None), "8": ("Python 3", "python"), "4": ("C++03", None), "9": ("C++20", "cpp")}
 
     def reference(self, number=1):
         return f"double{number}"

@@ -34,7 +34,7 @@ def site_checks(site: str, problem: str | None) -> list[tuple[str, bool, str]]:
         def verdicts() -> str:
             with session.step("reading earlier submissions") as adapter:
                 if not (latest := max(adapter.submissions(path), default=None)):
-                    return "the list is readable; this problem has no submission to read a verdict from"
+                    return "the list is readable, and has no submission to this problem"
                 adapter.source_of(path, latest)
                 grading = adapter.grading(path, latest)
             return f"submission {latest}: {'queued' if not grading else grading.failure.status if grading.failure else 'AC'}"

@@ -128,11 +128,9 @@ class Dmoj:
                 f"{self.tab.name} gave submission {submission} no verdict but {found['result'] or found['status']}"
             )
         cases = [case for entry in found["cases"] for case in entry.get("cases", [entry])]
-        failure = None
+        failure, failed = None, [(n, case) for n, case in enumerate(cases, 1) if case["status"] in _VERDICTS]
         if found["result"] != "AC":
-            failure = self._failure(
-                submission, *[(n, c) for n, c in enumerate(cases, 1) if c["status"] in _VERDICTS][0]
-            )
+            failure = self._failure(submission, *failed[0])
         passed = sum(case["status"] == "AC" for case in cases)
         return Grading(failure, passed, found["time"] or 0, (found["memory"] or 0) / 1024)
 

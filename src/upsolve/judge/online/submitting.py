@@ -17,7 +17,7 @@ _LOOKS_FOR_A_SUBMISSION = 3
 
 @dataclass(frozen=True)
 class Entry:
-    """ "intended" may or may not have reached the site. `after` is the last submission that was there before it."""
+    """An intended submission may or may not have reached the site. `after` is the last one there before it."""
 
     state: Literal["intended", "refused", "sent", "judged"]
     after: int = 0
@@ -115,9 +115,7 @@ class Submitter:
                 if grading := site.grading(self.path, submission):
                     return grading
             if (waited := time.monotonic() - began) > settings.queue_seconds:
-                raise JudgeError(
-                    f"submission {submission} is still in {self.session.name}'s queue; resuming reads its verdict"
-                )
+                raise JudgeError(f"submission {submission} is still in {self.session.name}'s queue; resume later")
             self._wait(min(30.0, max(settings.poll_seconds, waited / 10)))
 
     def _wait(self, seconds: float) -> None:
