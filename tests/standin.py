@@ -107,8 +107,8 @@ class StandIn:
                 return reply if isinstance(reply, tuple) else (200, {}, reply)
         return 200 if path == "/" else 404, {}, "<h1>Stand-in</h1>"
 
-    def by_hand(self, script):
-        return f"<script>setTimeout(() => {{ {script} }}, 300)</script>" if self.person else ""
+    def by_hand(self, script, seconds=0.3):
+        return f"<script>setTimeout(() => {{ {script} }}, {seconds * 1000})</script>" if self.person else ""
 
     def take(self, problem, source, language):
         verdict = self.judge.judge(PROBLEM, Program(source, language))
@@ -128,7 +128,7 @@ class StandIn:
         return self.submissions[int(number) - 1000]
 
     def captcha_field(self):
-        answering = self.by_hand("document.querySelector('[name=cf-turnstile-response]').value = 'answered'")
+        answering = self.by_hand("document.querySelector('[name=cf-turnstile-response]').value = 'answered'", 5)
         return f"<input type=hidden name=cf-turnstile-response>{answering}" if self.captcha else ""
 
 

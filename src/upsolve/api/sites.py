@@ -37,7 +37,8 @@ def site_checks(site: str, problem: str | None) -> list[tuple[str, bool, str]]:
                     return "the list is readable, and has no submission to this problem"
                 adapter.source_of(path, latest)
                 grading = adapter.grading(path, latest)
-            return f"submission {latest}: {'queued' if not grading else grading.failure.status if grading.failure else 'AC'}"
+            state = "queued" if not grading else grading.failure.status if grading.failure else "AC"
+            return f"submission {latest}: {state}"
 
         checks = []
         for name, check in (

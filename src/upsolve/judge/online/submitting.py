@@ -81,6 +81,10 @@ class Submitter:
                     raise JudgeError(f"{session.name} did not take the submission: {reason}") from None
             if refusal is None:
                 return self._find(program, after) or self._unmatched()
+            if refusal == "signed-out":  # perhaps only on the way to the page after the form
+                session.require_sign_in()
+                if arrived := self._find(program, after):
+                    return arrived
             self.ledger.record(program, Entry("refused"))
             if refusal == "duplicate":  # its earlier verdict is the verdict; the code is never disguised
                 if earlier := self._find(program, after=0):
@@ -104,7 +108,7 @@ class Submitter:
 
     def _unmatched(self) -> int:
         raise Unmatched(
-            f"a submission to {self.session.settings.url}{self.path} may have been sent, but is not in the site's list; "
+            f"a submission to {self.session.name} {self.path} may have been sent, but the site does not list it; "
             "if it never arrived, resume with --resubmit"
         )
 
