@@ -143,6 +143,9 @@ def test_every_option_and_page_that_the_docs_name_exists():
         "problems",
         "critics compare",
         "critics bench",
+        "queue add",
+        "queue resume",
+        "serve",
     ]
     options = {command: run_upsolve(*command.split(), "--help").stdout for command in commands}
     for page in (ROOT / "README.md", *(ROOT / "docs").glob("*.md")):

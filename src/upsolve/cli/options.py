@@ -52,4 +52,5 @@ def problem_set(source: str, arguments: dict[str, Any]) -> "ProblemSet":
 
     names = (ProblemSet.__dataclass_fields__.keys() & arguments.keys()) - {"source"}
     given = {name: arguments[name] for name in names}
-    return ProblemSet(source, **given | {name: tuple(given.get(name) or ()) for name in ("ids", "tags")})
+    given |= {name: tuple(given.get(name) or ()) for name in ("ids", "tags")}
+    return ProblemSet(source, **given)

@@ -7,7 +7,7 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
-from typing import Any, Self
+from typing import Any, Self, cast
 
 from upsolve.config import Config
 from upsolve.errors import InputError, JudgeError, UpsolveError
@@ -37,7 +37,7 @@ class Cluster:
         except ImportError:
             raise InputError("--cluster needs Upsolve's `cluster` extra; see docs/cluster.md") from None
         try:
-            self._client: Any = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)  # type: ignore[no-untyped-call]
+            self._client = cast(Any, Client)(address, timeout=_CONNECT_SECONDS, set_as_default=False)
         except (OSError, ValueError) as error:
             raise UpsolveError(f"no Dask scheduler answers at {address}: {error}") from None
         self.languages, self._setup = Languages(config), (config, judging)

@@ -49,4 +49,5 @@ class RunRequest:
 
 def request_for(problems: ProblemSet, options: dict[str, Any]) -> RunRequest:
     critics = options.get("critics", RunRequest.critics)
-    return RunRequest(problems, **options | {"critics": (critics,) if isinstance(critics, str) else tuple(critics)})
+    options = options | {"critics": (critics,) if isinstance(critics, str) else tuple(critics)}
+    return RunRequest(problems, **options)

@@ -79,7 +79,7 @@ class Dmoj:
             statement=tidied(from_html(str(body))),
             limits=Limits(float(facts["time_limit"]), max(1, facts["memory_limit"] >> 10)),
             tags=tuple(facts["types"]),
-            tests=stdin_tests((*pair, True) for pair in zip(*samples.values(), strict=False)),
+            tests=stdin_tests((given, answer, True) for given, answer in zip(*samples.values(), strict=False)),
             interactive=any("interaction" in h.get_text().lower() for h in body.select("h1, h2, h3, h4, h5")),
         )
 

@@ -3,6 +3,7 @@
 import os
 import shutil
 import subprocess
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -126,7 +127,7 @@ class SeleniumDriver:
             self._lifeline.communicate()
 
 
-DRIVERS: dict[str, type[PlaywrightDriver | SeleniumDriver]] = {
+DRIVERS: dict[str, Callable[[SiteSettings, Path], Driver]] = {
     "playwright": PlaywrightDriver,
     "selenium": SeleniumDriver,
 }

@@ -203,7 +203,7 @@ class Tab:
         # Playwright works only on the thread that started it.
         thread = self._thread = ThreadPoolExecutor(1)
         self._resources.callback(thread.shutdown, wait=False)
-        driver: Driver = thread.submit(DRIVERS[self.settings.driver], self.settings, profile).result()
+        driver = thread.submit(DRIVERS[self.settings.driver], self.settings, profile).result()
         self._resources.callback(lambda: thread.submit(driver.close).result(PAGE_SECONDS))
         return driver
 
