@@ -3,11 +3,12 @@ import sys
 from collections.abc import Callable, Iterator
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
 from upsolve.cli import options as o
+from upsolve.cli.option_groups import with_selection
 from upsolve.cli.output import evidence_lines, print_table, say, to_json
 from upsolve.errors import UpsolveError
 
@@ -17,8 +18,9 @@ if TYPE_CHECKING:
 _MOST_FAILURES_LISTED = 20
 
 
+@with_selection
 def judge(
-    problems: o.Source,
+    named: o.Source,
     samples: Annotated[
         Path | None, Option(metavar="FILE", help="Records of task_id with completion or solution.")
     ] = None,
@@ -27,25 +29,14 @@ def judge(
     language: Annotated[str | None, Option(metavar="NAME", help="Where the file does not say.")] = None,
     k: Annotated[list[int] | None, Option("--k", metavar="K", help="Report pass@K; repeatable.")] = None,
     all_tests: Annotated[bool, Option("--all-tests", help="Go on after a failure, and list every test.")] = False,
-    limit: o.Limit = None,
-    ids: o.Ids = None,
-    tags: o.Tags = None,
-    min_rating: o.MinRating = None,
-    max_rating: o.MaxRating = None,
-    released_from: o.ReleasedFrom = None,
-    released_to: o.ReleasedTo = None,
-    max_time_limit: o.MaxTimeLimit = None,
-    time_limit: o.TimeLimit = None,
-    memory_limit: o.MemoryLimit = None,
-    checker: o.Checker = None,
     sanitize: o.Sanitize = False,
     sandbox: o.Sandbox = None,
     workers: o.Workers = None,
     cluster: o.Cluster = None,
     as_json: o.Json = False,
+    **options: Any,
 ) -> None:
     """Give verdicts on samples, a source file or reference solutions."""
-    wanted = o.problem_set(problems, locals())
     from upsolve import api
 
     listed: list[JudgeResult] = []
@@ -63,7 +54,7 @@ def judge(
 
     with _progress_bar() as advance:
         summary = api.judge(
-            wanted,
+            options["problems"],
             samples=samples,
             source=source,
             reference=reference,

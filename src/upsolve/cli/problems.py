@@ -1,35 +1,30 @@
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument
 
 from upsolve.cli import options as o
+from upsolve.cli.option_groups import with_selection
 from upsolve.cli.output import print_table, say, to_json
 
 
+@with_selection
 def problems(
-    problems: Annotated[str | None, Argument(metavar="[PROBLEMS]", help=o.SETS)] = None,
-    limit: o.Limit = None,
-    ids: o.Ids = None,
-    tags: o.Tags = None,
-    min_rating: o.MinRating = None,
-    max_rating: o.MaxRating = None,
-    released_from: o.ReleasedFrom = None,
-    released_to: o.ReleasedTo = None,
-    max_time_limit: o.MaxTimeLimit = None,
+    named: Annotated[str | None, Argument(metavar="[PROBLEMS]", help=o.SETS)] = None,
     as_json: o.Json = False,
+    **options: Any,
 ) -> None:
     """List the named sets, a set's problems, or one problem's statement."""
     from upsolve import api
     from upsolve.problems.datasets import DATASETS
 
-    if problems is None:
+    if named is None:
         sets = [{"name": name, "description": dataset.description} for name, dataset in DATASETS.items()]
         if as_json:
             print(to_json({"sets": sets}))
         else:
             print_table([("set", "holds"), *(tuple(entry.values()) for entry in sets)])
         return
-    found = api.problems(o.problem_set(problems, locals()))
+    found = api.problems(options["problems"])
     if as_json:
         print(to_json({"total": len(found), "problems": found}))
         return

@@ -4,8 +4,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Option, Typer
 
 from upsolve.cli import options as o
+from upsolve.cli.option_groups import with_run_options
 from upsolve.cli.output import print_table, say, to_json
-from upsolve.cli.run_options import with_run_options
 
 if TYPE_CHECKING:
     from upsolve.daemon.status import JobSummary
@@ -17,7 +17,7 @@ JobNumber = Annotated[int, Argument(metavar="JOB")]
 @app.command()
 @with_run_options
 def add(
-    problems: Annotated[str | None, Argument(metavar="[PROBLEMS]", help=o.SETS)] = None,
+    named: Annotated[str | None, Argument(metavar="[PROBLEMS]", help=o.SETS)] = None,
     cron: Annotated[str | None, Option(metavar="SCHEDULE", help="Run on this schedule, such as '0 3 * * *'.")] = None,
     watch: Annotated[bool, Option("--watch", help="PROBLEMS is a folder: solve whatever arrives in it.")] = False,
     companion: Annotated[bool, Option("--companion", help="Solve what the browser extension sends.")] = False,
@@ -28,8 +28,7 @@ def add(
     """Queue a run, with the options of `solve`."""
     from upsolve import api
 
-    wanted = o.problem_set(problems or "", options.pop("selection"))
-    _print(api.queue_add(wanted, cron=cron, watch=watch, companion=companion, db=db, **options), as_json)
+    _print(api.queue_add(cron=cron, watch=watch, companion=companion, db=db, **options), as_json)
 
 
 @app.command("list")

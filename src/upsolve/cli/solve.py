@@ -1,13 +1,13 @@
 from typing import Any
 
 from upsolve.cli import options as o
+from upsolve.cli.option_groups import with_run_options
 from upsolve.cli.output import end_run, print_progress
-from upsolve.cli.run_options import with_run_options
 
 
 @with_run_options
 def solve(
-    problems: o.Source,
+    named: o.Source,
     sandbox: o.Sandbox = None,
     workers: o.Workers = None,
     cluster: o.Cluster = None,
@@ -18,8 +18,5 @@ def solve(
     """Propose, judge, diagnose and repair, recording every step."""
     from upsolve import api
 
-    wanted = o.problem_set(problems, options.pop("selection"))
-    summary = api.solve(
-        wanted, db=db, workers=workers, cluster=cluster, sandbox=sandbox, on_progress=print_progress, **options
-    )
+    summary = api.solve(db=db, workers=workers, cluster=cluster, sandbox=sandbox, on_progress=print_progress, **options)
     end_run(summary, as_json)

@@ -1,4 +1,4 @@
-"""The options that describe a run, which `solve` and `queue add` share."""
+"""Groups of options that several commands take whole."""
 
 import functools
 import inspect
@@ -8,6 +8,8 @@ from typing import Annotated, Any, Literal
 from typer import Option
 
 from upsolve.cli import options as o
+
+Command = Callable[..., None]
 
 
 def _run(
@@ -48,17 +50,28 @@ def _selection(
 ) -> None: ...
 
 
-def with_run_options(command: Callable[..., None]) -> Callable[..., None]:
-    """The command's **options get the run's options, and under "selection" those that choose problems."""
-    run, selection = (inspect.signature(shape).parameters for shape in (_run, _selection))
+def with_selection(command: Command) -> Command:
+    """The command's first argument names problems, and it gets them as a ProblemSet in **options["problems"]."""
+    return _extended(command, [])
+
+
+def with_run_options(command: Command) -> Command:
+    """As with_selection, and **options also gets those that describe a run."""
+    return _extended(command, list(inspect.signature(_run).parameters.values()))
+
+
+def _extended(command: Command, more: list[inspect.Parameter]) -> Command:
+    selection = inspect.signature(_selection).parameters
+    first, *own, _ = inspect.signature(command).parameters.values()
 
     @functools.wraps(command)
     def wrapped(**arguments: Any) -> None:
         chosen = {name: arguments.pop(name) for name in selection}
-        command(**arguments | {"selection": chosen, "critics": arguments["critics"] or ["evidence"]})
+        if more:
+            arguments["critics"] = arguments["critics"] or ["evidence"]
+        command(**arguments, problems=o.problem_set(arguments[first.name] or "", chosen))
 
-    first, *own, _ = inspect.signature(command).parameters.values()
-    parameters = [first, *run.values(), *selection.values(), *own]
+    parameters = [first, *more, *selection.values(), *own]
     wrapped.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     wrapped.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
     return wrapped
