@@ -142,7 +142,10 @@ def against_evalplus(
         return our_judging(f"{dataset}+", path, results)
 
     if not list(folder.glob("evalplus/*.pkl")):  # both compute and keep the expected outputs on a first run
-        peer(), ours()
+        warming = "from evalplus.evaluate import *; get_groundtruth(get_{0}_plus(), get_{0}_plus_hash(), {1})"
+        names = ("mbpp", "MBPP_OUTPUT_NOT_NONE_TASKS") if dataset == "mbpp" else ("human_eval", [])
+        timed(fenced(folder, [PEER_PYTHON, "-c", warming.format(*names)]), env=os.environ | settings)
+        ours()
     seconds = race(name, "evalplus", peer, ours, repeats)
     judged = json.loads(verdicts.read_text())["eval"]
     statuses = [(judged[row["task_id"]][0]["base_status"], judged[row["task_id"]][0]["plus_status"]) for row in rows]
@@ -197,8 +200,7 @@ def cpp(folder: Path) -> None:
         return seconds
 
     ours()  # builds the header
-    race("C++, a new source, one command", "g++ -O2", plain("-O2"), ours, 5)
-    race("C++, a new source, one command", "g++ -O2 -std=gnu++20", plain("-O2 -std=gnu++20"), ours)
+    race("C++, a new source, one command", "g++ -O2", plain("-O2"), ours, 3)
     race("C++, each of 8 new sources, one worker", "g++ -O2", plain("-O2"), in_bulk)
     race("C++, a source seen before", "g++ -O2", plain("-O2"), lambda: ours(fresh=False))
 

@@ -124,6 +124,11 @@ def test_every_language_reads_input_recurses_deeply_and_reports_compile_errors(j
     assert (failure.status, "upsolve-box" in failure.error) == ("CE", False)
 
 
+def test_cpp_20_is_used_for_a_program_that_needs_it(judge):
+    source = '#include <set>\n#include <cstdio>\nint main() { if (std::set{5}.contains(5)) puts("5"); }'
+    assert judge.judge(ADDING, Program(source, "cpp")).status == "AC"
+
+
 def in_c(statements):
     includes = "".join(f"#include <{name}.h>\n" for name in ("stdio", "stdlib", "string"))
     return Program(

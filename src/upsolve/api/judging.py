@@ -96,7 +96,10 @@ def judge(
 
             judge = dask.Cluster(cluster, config, **options)
         else:
-            judge = LocalJudge(config, workers=workers, **options)
+            first = next(iter(stream()), None)
+            judge = LocalJudge(
+                config, workers=workers, language=first.program.language if first else "python", **options
+            )
         stack.callback(judge.close)
         # A first pass, so that a bad last line is found now and not an hour from now.
         total = 0

@@ -26,6 +26,10 @@ class CompileError(Exception):
     pass
 
 
+class _CompilerStopped(CompileError):
+    pass
+
+
 def build(
     box: Box, toolchain: Toolchain, source: str, extra: Mapping[str, bytes] | None = None, sanitized: bool = False
 ) -> None:
@@ -43,10 +47,20 @@ def build(
     cached = cache_folder("builds") / key[:32]
     if _restore(cached, box.program):
         return
-    if language.header and language.header in source and not sanitized:
-        command += ["-I", str(_precompiled_header(box, toolchain, language.header))]
-    _write(box.scratch, files)
-    _compile(box, command)
+
+    def compile_with(flags: tuple[str, ...]) -> None:
+        precompiled = language.header and language.header in source and not sanitized
+        search = ["-I", str(_precompiled_header(box, toolchain, flags))] if precompiled else []
+        _write(box.scratch, files)
+        _compile(box, [*command, *flags, *search])
+
+    try:
+        compile_with(())
+    except CompileError as error:
+        if not language.second_try or isinstance(error, _CompilerStopped):
+            raise
+        box.clear(box.scratch)
+        compile_with(language.second_try)
     made = [
         path for path in box.scratch.iterdir() if path.name not in files and path.is_file() and not path.is_symlink()
     ]
@@ -89,7 +103,7 @@ def _compile(box: Box, command: list[str]) -> None:
     output = run(box, command, _COMPILING)
     said = (output.stderr + output.stdout[:4096].decode(errors="replace")).strip()
     if output.ending.reason:
-        raise CompileError(f"the compiler was stopped at its {output.ending.reason} limit")
+        raise _CompilerStopped(f"the compiler was stopped at its {output.ending.reason} limit")
     if output.ending.code < 0:
         raise JudgeError(f"the compiler was killed by signal {-output.ending.code}")
     if output.ending.code:
@@ -98,12 +112,15 @@ def _compile(box: Box, command: list[str]) -> None:
         raise CompileError(said[:4000])
 
 
-def _precompiled_header(box: Box, toolchain: Toolchain, header: str) -> Path:
+def _precompiled_header(box: Box, toolchain: Toolchain, more_flags: tuple[str, ...]) -> Path:
     """A folder to search first. GCC takes the .gch there if it fits the source, and else the real header."""
-    folder = cache_folder("headers") / toolchain.fingerprint
-    with _header_locks[toolchain.fingerprint]:
+    header, folder = (
+        toolchain.language.header,
+        cache_folder("headers") / digest(toolchain.fingerprint, *more_flags)[:24],
+    )
+    with _header_locks[folder.name]:
         if not folder.exists():
-            flags = toolchain.language.compile[: toolchain.language.compile.index("{source}")]
+            flags = toolchain.language.compile[: toolchain.language.compile.index("{source}")] + more_flags
             _write(box.scratch, {"all.h": f"#include <{header}>\n".encode()})
             with staged(folder) as draft:
                 target = draft / f"{header}.gch"

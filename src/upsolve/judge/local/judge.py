@@ -50,16 +50,17 @@ class LocalJudge:
         sanitize: bool = False,
         detailed: bool = True,
         pinned: bool = True,
+        language: str = "python",
     ) -> None:
         """Without `detailed`, a function problem's verdict lists its failed tests only.
 
-        `pinned` is for a judge that has the machine's cores to itself.
+        `pinned` is for a judge that has the machine's cores to itself. `language` is the one likely to come first.
         """
         config = config or Config()
         self.languages = Languages(config)
         self._python = self.languages.toolchain("python")
         workers = workers or usable_cores()
-        self._pool = Pool(config.judge, self._python, workers if pinned else 0)
+        self._pool = Pool(config.judge, self.languages.toolchain(language), workers if pinned else 0)
         self._turns = threading.Semaphore(workers)
         self._all_tests, self._sanitize, self._detailed = all_tests, sanitize, detailed
         self._working: set[str] = set()

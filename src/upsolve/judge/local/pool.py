@@ -17,8 +17,22 @@ from upsolve.judge.local.mechanisms import AUTOMATIC, Unavailable
 from upsolve.judge.local.visibility import package_paths
 
 
+@contextlib.contextmanager
+def _beside(box: Box) -> Iterator[None]:
+    """Keep this thread on the box's core while it waits for it: waking an idle core costs more than the work."""
+    if box.core is None:
+        yield
+        return
+    allowed = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, {box.core})
+    try:
+        yield
+    finally:
+        os.sched_setaffinity(0, allowed)
+
+
 class Pool:
-    def __init__(self, settings: JudgeSettings, python: Toolchain, workers: int) -> None:
+    def __init__(self, settings: JudgeSettings, first: Toolchain, workers: int) -> None:
         """Finds the mechanism by trying each, since an installed one may be blocked."""
         self._packages = settings.python_packages
         # A submission and its tester take turns, and a turn is far cheaper on one core than across two.
@@ -33,12 +47,12 @@ class Pool:
         remove_abandoned_folders()
         for self.mechanism in AUTOMATIC if settings.sandbox == "auto" else (settings.sandbox,):
             try:
-                box = self._new_box(python, jury=False)
+                box = self._new_box(first, jury=False)
             except Unavailable as reason:
                 self.passed_over[self.mechanism] = str(reason)
             else:
                 self.missing_limits = box.missing_limits
-                self._idle[python.name, False].append(box)
+                self._idle[first.name, False].append(box)
                 return
         reasons = "; ".join(f"{name}: {reason}" for name, reason in self.passed_over.items())
         remedy = " bubblewrap needs unprivileged user namespaces; see docs/sandbox.md." * (sys.platform == "linux")
@@ -70,7 +84,8 @@ class Pool:
                     self._lent.add(box)
             if self._closed:
                 raise JudgeError("the judge was stopped")
-            yield box
+            with _beside(box):
+                yield box
             box.clear(box.scratch)
             box.clear(box.program)
             reusable = True
