@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from scipy.sparse import csr_array
+from scipy.sparse import csc_array
 
 from upsolve.calibration.measures import BINS, Floats, Forecasts, auroc, auroc_from_sums, bin_of, divide, ece_from_sums
 
@@ -67,7 +67,9 @@ class Bootstrap:
 
     def sums_by(self, problem: Indices, group: Indices, values: Floats, groups: int) -> Floats:
         """(draws, groups) sums, where each case belongs to one group."""
-        table = csr_array((values.astype(np.float32), (group, problem)), shape=(groups, len(self._counts)))
+        kept = np.flatnonzero(values)
+        # In problem order, each row of counts is read once and the few sums stay in the cache.
+        table = csc_array((values[kept].astype(np.float32), (group[kept], problem[kept])), (groups, len(self._counts)))
         return np.vstack([np.bincount(group, values, minlength=groups), (table @ self._counts).T])
 
     def calibration(self, problem: Indices, cases: Forecasts) -> dict[str, Estimate]:

@@ -128,7 +128,7 @@ def m001_trace(db: Database) -> None:
             explored integer not null,
             reason text not null,
             primary key (solve_id, round)
-        )
+        ) without rowid
     """
     for statement in schema.split(";"):
         db.execute(statement)

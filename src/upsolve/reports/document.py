@@ -5,6 +5,7 @@ import gc
 import json
 from collections import Counter
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 
 from upsolve.db.connection import Database
 from upsolve.judge.disclosure import FEEDBACK_MEANING
@@ -68,12 +69,14 @@ def _run_report(db: Database, run: Run, solves: Solves, diagnoses: list[Diagnosi
         "unfinished": outcomes[None] + outcomes["paused"],
     }
     several = len(settings.critic_names) > 1
-    return solving.summary(head) | {
-        "by_rating": solving.by_rating(),
-        "by_tag": solving.by_tag(),
-        "critics": critic_rows(diagnoses, solves, problems),
-        "ensemble": ensemble_row(choice_facts(db, run), solves, problems) if several else None,
-    }
+    with ThreadPoolExecutor(1) as aside:  # the resampling runs outside the interpreter's lock
+        critics = aside.submit(critic_rows, diagnoses, solves, problems)
+        return solving.summary(head) | {
+            "by_rating": solving.by_rating(),
+            "by_tag": solving.by_tag(),
+            "critics": critics.result(),
+            "ensemble": ensemble_row(choice_facts(db, run), solves, problems) if several else None,
+        }
 
 
 def _study_report(

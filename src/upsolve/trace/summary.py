@@ -84,7 +84,7 @@ def rounds_of(db: Database, solve_id: int) -> list[dict[str, Any]]:
     encoded = ("request", "sent", "notes", "verdict", "suspect_lines", "followed")
     rounds: dict[int, dict[str, Any]] = {}
     for table in ("calls", "attempts", "diagnoses", "choices"):
-        for row in db.records(f"select * from {table} where solve_id = ? order by rowid", [solve_id]):
+        for row in db.records(f"select * from {table} where solve_id = ? order by 1, 2", [solve_id]):
             step = rounds.setdefault(
                 row["round"], {"round": row["round"], "calls": [], "attempt": None, "diagnoses": [], "choice": None}
             )
