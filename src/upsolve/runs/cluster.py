@@ -133,7 +133,7 @@ def _judge_of_worker(setup: tuple[Config, dict[str, bool]]) -> LocalJudge:
     config, judging = setup
     with _starting:
         if (key := repr((config.judge, config.languages, judging | {"sanitize": None}))) not in _judges:
-            _judges[key] = LocalJudge(config, pinned=False, workers=None, **judging)
+            _judges[key] = LocalJudge(config, pinned=False, workers=None, language="python", **judging)
         return _judges[key].with_sanitizer(judging.get("sanitize", False))
 
 
