@@ -5,6 +5,12 @@ from sqlite_utils import Database, Migrations
 migrations = Migrations("upsolve")
 
 
+def _execute_each(db: Database, schema: str) -> None:
+    """executescript would commit the transaction that makes a migration all or nothing."""
+    for statement in schema.split(";"):
+        db.execute(statement)
+
+
 @migrations()
 def m001_trace(db: Database) -> None:
     # Long text comes last in each table, so that queries of the short columns do not read it.
@@ -130,8 +136,7 @@ def m001_trace(db: Database) -> None:
             primary key (solve_id, round)
         ) without rowid
     """
-    for statement in schema.split(";"):
-        db.execute(statement)
+    _execute_each(db, schema)
 
 
 @migrations()
@@ -168,5 +173,4 @@ def m002_jobs_and_submissions(db: Database) -> None:
         create index submissions_by_time on submissions (site, sent_at);
         create index calls_by_time on calls (started, shared_from, cost)
     """
-    for statement in schema.split(";"):
-        db.execute(statement)
+    _execute_each(db, schema)
