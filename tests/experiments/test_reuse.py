@@ -77,7 +77,7 @@ def test_a_comparison_that_was_cut_short_gives_what_it_had_paid_for(lab):
         api.compare_critics(critics=["a"], workers=1)
     lab.scripts["gen"] = by_seed
     _, _, called = calls_of(lab, api.compare_critics, critics=["a", "b"])
-    assert called == ["a"] * 5 + ["b"] * 6 + ["gen"] * 12
+    assert called == ["a"] * 5 + ["b"] * 6 + ["gen"] * (5 + 6 + 6)
 
 
 def test_a_longer_limit_pays_for_the_further_failures_alone(lab):

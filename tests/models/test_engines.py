@@ -17,7 +17,6 @@ from tokenizers import Tokenizer
 from upsolve.config import Config, ModelAlias
 from upsolve.errors import InputError
 from upsolve.models.catalog import resolve_model
-from upsolve.models.embedded import pool
 from upsolve.models.embedded.conversion import convert
 from upsolve.models.embedded.engines import LlamaCpp, OpenVino, _network_folder, engine_for
 from upsolve.models.embedded.model_file import describe
@@ -123,7 +122,8 @@ def test_it_gives_the_log_probabilities_of_its_likeliest_first_tokens(gateway):
 
 
 def test_requests_made_at_once_get_their_own_answers_even_when_they_do_not_all_fit(gateway, monkeypatch):
-    monkeypatch.setattr(pool, "_ROOM_TOKENS", 0)
+    for engine in (LlamaCpp, OpenVino):
+        monkeypatch.setattr(engine, "ROOM_TOKENS", 0)
     spec = model(context_tokens=256)
     capitals = {"France": "Paris", "Italy": "Rome", "Japan": "Tokyo", "Germany": "Berlin"}
     asked = list(capitals) * 3

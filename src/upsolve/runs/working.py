@@ -1,11 +1,13 @@
 """Working through the unfinished solves of some runs. A new run and a resumed one are no different."""
 
 import functools
+import itertools
 import queue
 import threading
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 from upsolve.db.connection import Database
 from upsolve.db.locks import try_lock
@@ -39,7 +41,7 @@ _SITE = "the site"
 def work(
     runs: Sequence[Run], resources: Resources, stop: threading.Event | None = None, resubmit: bool = False
 ) -> None:
-    """The runs share one spending cap, and go in order so that later ones can share earlier ones' calls.
+    """The runs share one spending cap. Each problem goes through them in order, so that they can share its calls.
 
     Once `stop` is set, steps in flight are finished and recorded, and no more are begun.
     """
@@ -54,16 +56,27 @@ def work(
         check_parts([run.settings for run in unfinished], runs[0].max_cost, resources)
         warn_of_retired([model for run in unfinished for model in run.settings.models])
         gateway = resources.gateway.within(Budget(runs[0].max_cost, spent_on(db, runs)))
-        for run in unfinished:
-            run = with_servers_limits(db, run)
-            if resources.cluster:
-                count = resources.workers or resources.cluster.threads
-            elif any(model.embedded for model in run.settings.models):
-                count = resources.workers or BATCH_SIZE
-                run = _with_deadline_shared_by(count, run)
-            else:
-                count = resources.workers or DEFAULT_WORKERS
-            _RunWorkers(db, run, resources, gateway, stop or threading.Event(), resubmit, at_work).work(count)
+        # A control with no budget of its own waits to see what the runs before it have used.
+        stages = itertools.groupby(unfinished, key=lambda run: (_workers_for(run, resources), _awaits_a_budget(run)))
+        for (count, _), together in stages:
+            ready = [with_servers_limits(db, run) for run in together]
+            if not resources.cluster:
+                ready = [_with_deadline_shared_by(count, run) for run in ready]
+            _Workers(db, ready, resources, gateway, stop or threading.Event(), resubmit, at_work).work(count)
+
+
+def _workers_for(run: Run, resources: Resources) -> int:
+    if resources.workers:
+        return resources.workers
+    if resources.cluster:
+        return resources.cluster.threads
+    if any(model.embedded for model in run.settings.models):
+        return BATCH_SIZE
+    return DEFAULT_WORKERS
+
+
+def _awaits_a_budget(run: Run) -> bool:
+    return run.settings.resamples and run.settings.token_budget is None
 
 
 def _with_deadline_shared_by(solves: int, run: Run) -> Run:
@@ -74,12 +87,36 @@ def _with_deadline_shared_by(solves: int, run: Run) -> Run:
     return replace(run, settings=replace(run.settings, ensemble=ensemble))
 
 
+class _Pending(NamedTuple):
+    run: Run
+    solve: SolveRow
+    # Among the run's solves.
+    position: int
+    total: int
+
+
+def _by_problem(db: Database, runs: Sequence[Run]) -> list[list[_Pending]]:
+    """So that a study which is stopped early has whole comparisons, and a prompt cache serves every cell."""
+    problems: dict[tuple[str, int], list[_Pending]] = {}
+    for run in runs:
+        solves = solves_of(db, run)
+        # A comparison of critics holds several failures of one problem.
+        seen = Counter[str]()
+        for position, solve in enumerate(solves, start=1):
+            seen[solve.problem_id] += 1
+            pending = problems.setdefault((solve.problem_id, seen[solve.problem_id]), [])
+            if not solve.finished:
+                pending.append(_Pending(run, solve, position, len(solves)))
+    # Those that failed before go last, so that a few which always fail cannot hold up the rest.
+    return sorted(filter(None, problems.values()), key=lambda own: any(one.solve.outcome == "error" for one in own))
+
+
 @dataclass
-class _RunWorkers:
-    """The threads that work through one run's solves."""
+class _Workers:
+    """The threads that work through the solves of some runs."""
 
     db: Database
-    run: Run
+    runs: Sequence[Run]
     resources: Resources
     gateway: Gateway
     stop: threading.Event
@@ -90,21 +127,19 @@ class _RunWorkers:
     outages: Counter[str] = field(default_factory=Counter)
 
     def work(self, workers: int) -> None:
-        solves = solves_of(self.db, self.run)
-        waiting: queue.SimpleQueue[tuple[SolveRow, int, int]] = queue.SimpleQueue()
-        # Those that failed before go last, so that a few which always fail cannot hold up the rest.
-        for position, solve in sorted(enumerate(solves, start=1), key=lambda pair: pair[1].outcome == "error"):
-            if not solve.finished:
-                waiting.put((solve, position, len(solves)))
+        waiting: queue.SimpleQueue[list[_Pending]] = queue.SimpleQueue()
+        for problem in _by_problem(self.db, self.runs):
+            waiting.put(problem)
 
         def drain() -> None:
             try:
                 while True:
                     with self.resources.places:
                         self.go_on()
-                        solve, position, total = waiting.get_nowait()
-                        with self.at_work.on(solve.id):
-                            self.solve(solve, position, total)
+                        for pending in waiting.get_nowait():
+                            self.go_on()
+                            with self.at_work.on(pending.solve.id):
+                                self.solve(*pending)
             except (queue.Empty, Stopped):
                 return
             except BaseException as error:
@@ -152,10 +187,10 @@ class _RunWorkers:
         session, path = self.resources.sites.locate(problem.url or "", site)
         return Submitter(session, path, SubmissionLedger(self.db, solve.id, site), self.stop, self.resubmit).grade
 
-    def solve(self, solve: SolveRow, position: int, total: int) -> None:
+    def solve(self, run: Run, solve: SolveRow, position: int, total: int) -> None:
         def tell(text: str, found: Stress | None = None) -> None:
             if self.resources.watch:
-                self.resources.watch(Progress(self.run.id, solve.problem_id, position, total, text, found))
+                self.resources.watch(Progress(run.id, solve.problem_id, position, total, text, found))
 
         def announce(step: Announcement) -> None:
             tell(described(step), step if isinstance(step, Stress) else None)
@@ -163,10 +198,8 @@ class _RunWorkers:
 
         problem = load_problem(self.db, solve.problem_hash)
         submitter = functools.partial(self.submitter, solve)
-        judge = judge_for(problem, self.run.settings, self.resources, submitter, lambda: journal)
-        journal: SolveJournal = SolveJournal(
-            self.db, self.run, solve, self.complete, judge, self.resources.judge.sandbox
-        )
+        judge = judge_for(problem, run.settings, self.resources, submitter, lambda: journal)
+        journal: SolveJournal = SolveJournal(self.db, run, solve, self.complete, judge, self.resources.judge.sandbox)
         try:
             run_strategy(problem, journal, self.resources, announce)
         except Unmatched as error:

@@ -27,6 +27,9 @@ log = logging.getLogger(__name__)
 
 
 class LlamaCpp:
+    # Enough for a full batch of function problems. A machine that is short of memory gets less.
+    ROOM_TOKENS = 16_384
+
     def __init__(self, file: ModelFile, room_tokens: int) -> None:
         self._key = secrets.token_hex(16)
         self._room = Room(room_tokens, BATCH_SIZE)
@@ -47,6 +50,9 @@ class LlamaCpp:
 
 
 class OpenVino:
+    # A token takes half the memory here, which leaves room to keep prompts for their next use.
+    ROOM_TOKENS = 32_768
+
     def __init__(self, file: ModelFile, room_tokens: int) -> None:
         settings = (_network_folder(file), room_tokens, without_clock(file.chat_template))
         self.child = Child(f"{__package__}.openvino_engine.serving", settings, file.path)

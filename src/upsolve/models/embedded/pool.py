@@ -10,8 +10,6 @@ from upsolve.models.embedded.model_file import ModelFile, describe
 from upsolve.models.model import ModelSpec, NoReply
 from upsolve.models.transports import Completion
 
-# Enough for a full batch of function problems. A machine that is short of memory gets less.
-_ROOM_TOKENS = 16_384
 _WORKING_BYTES = 400_000_000
 # A model's weights and its context in tokens.
 _Key = tuple[str, int]
@@ -73,7 +71,7 @@ class EmbeddedModels:
         share = (self._free_at_first - _least_memory(self._files)) // 2 // len(self._files)
         bytes_per_token = _memory(file, 1) - _memory(file, 0)
         affordable = context_tokens + share // max(1, bytes_per_token)
-        return max(context_tokens, min(_ROOM_TOKENS, affordable))
+        return max(context_tokens, min(engine_for(file).ROOM_TOKENS, affordable))
 
 
 def _key_of(spec: ModelSpec) -> _Key:
