@@ -63,6 +63,19 @@ def calibrate(outcomes: Sequence[Outcome]) -> Calibration:
     return Calibration(tuple(_fit([o for o in outcomes if fold_of(o.problem) != fold]) for fold in range(FOLDS)))
 
 
+def recalibrated(outcomes: Sequence[Outcome]) -> list[float]:
+    """Each confidence as a run would have it, had the other folds of these outcomes been its whole history."""
+    calibration = calibrate(outcomes)
+    confidences = []
+    for outcome in outcomes:
+        fit = calibration.fit_for(outcome.problem)
+        if outcome.rule:
+            confidences.append(shrunk_rate(fit.rule_fixes, outcome.rule, prior=outcome.confidence))
+        else:
+            confidences.append(fit.calibrated(outcome.critic, outcome.failure_class, outcome.confidence))
+    return confidences
+
+
 def shrunk_rate(tallies: Mapping[str, Tally], key: str, prior: float = 0.5) -> float:
     """The hit rate of `key`, drawn towards the rate of all keys, which is drawn towards `prior`."""
     hits, cases = (sum(tally[part] for tally in tallies.values()) for part in (0, 1))

@@ -9,15 +9,18 @@ from upsolve.cli.output import say, to_json
 
 def export(
     out: Annotated[
-        Path, Option(metavar="FILE", help="A JSON Lines file; for solutions and tests, a new or empty folder.")
+        Path,
+        Option(metavar="FILE", help="JSON Lines; CSV for outcomes; a new or empty folder for solutions and tests."),
     ],
     run: o.Run = None,
-    format: Annotated[Literal["samples", "solutions", "repairs", "tests"], Option(help="What to write.")] = "samples",
+    format: Annotated[
+        Literal["samples", "solutions", "repairs", "tests", "outcomes"], Option(help="What to write.")
+    ] = "samples",
     attempt: Annotated[Literal["last", "first"], Option(help="Which attempt a sample is; first is pass@1.")] = "last",
     db: o.Db = o.DEFAULT_DB,
     as_json: o.Json = False,
 ) -> None:
-    """Write samples for human-eval and evalplus, accepted solutions, repairs to train on, or generated tests."""
+    """Write samples for human-eval and evalplus, solutions, repairs, generated tests, or a table of outcomes."""
     from upsolve import api
 
     done = api.export(run, out=out, format=format, attempt=attempt, db=db)

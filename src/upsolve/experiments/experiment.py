@@ -38,7 +38,7 @@ def read_experiment(file: Path, problems: Problems | None, config: Config) -> Ex
     wanted = problems
     if not isinstance(wanted, ProblemSet):
         wanted = replace(design.selection, source=wanted or _source_of(design))
-    site = next((options.site for options in design.combinations if options.site), None)
+    site = next((options.site for options in design.all_options if options.site), None)
     unread = LeftOut()
     loaded = load(wanted, site=site, left_out=unread)
     try:
@@ -72,7 +72,11 @@ def plan_experiment(experiment: Experiment, max_cost: float | None, fresh: bool,
     study = PlannedStudy(
         "experiment",
         design.framing.name or design.path.stem,
-        {"estimate": asdict(experiment.estimate()), "groups": _groups_by_label(experiment)},
+        {
+            "estimate": asdict(experiment.estimate()),
+            "groups": _groups_by_label(experiment),
+            "comparisons": design.framing.comparisons,
+        },
         fresh=fresh,
         earlier_forms=_earlier_forms(experiment),
     )
@@ -92,7 +96,8 @@ def _prepared_for(cell: Cell, experiment: Experiment, resources: Resources) -> t
 
 def _earlier_forms(experiment: Experiment) -> list[list[RunSettings]]:
     """The classic prompts were the default, and beside some strategies the control was not matched."""
-    if experiment.design.axes.keys() & {"prompt_set", "reasks"}:
+    design = experiment.design
+    if design.axes.keys() & {"prompt_set", "reasks"} or design.arms or design.compared:
         return []
     forms = (with_matched_controls(experiment.cells), experiment.cells)
     return [[as_classic(cell.settings) for cell in cells] for cells in forms]

@@ -63,15 +63,23 @@ def charts_of(report: Report, run_only: bool = False) -> list[Chart]:
     charts = []
     if cells:
         charts.append(_solve_curves(cells))
+    if budgeted := [cell for cell in cells if cell.get("by_tokens")]:
+        charts.append(_solve_curves_by_tokens(budgeted))
     if any(cell["tokens_per_problem"] for cell in cells):
         charts.append(_cost_against_accuracy(cells))
     scored = [row for row in critics if row and row["reliability"]]
     several_generators = len({row.get("generator") for row in scored}) > 1
-    for row in scored:
-        name = row["critic"]
+
+    def name_of(row: Row) -> str:
         if several_generators:
-            name += f" for {row['generator']}"
-        charts.append(reliability_chart(name, row, "fixed"))
+            return f"{row['critic']} for {row['generator']}"
+        return str(row["critic"])
+
+    charts += [reliability_chart(name_of(row), row, "fixed") for row in scored]
+    if study:
+        charts += [
+            reliability_chart(f"{name_of(row)}, recalibrated", row, "fixed") for row in study.get("recalibrated", ())
+        ]
     return charts
 
 
@@ -116,6 +124,20 @@ def _solve_curves(cells: list[Row]) -> Chart:
     rounds = max(1, *(len(points) - 1 for points in series.values()))
     step = math.ceil(rounds / 10)
     return Chart("Solve rate by round", "repair rounds", "solved", range(0, rounds + step, step), series, _top(cells))
+
+
+def _solve_curves_by_tokens(cells: list[Row]) -> Chart:
+    """Without intervals, which would hide the curves: every cell has its points at the same budgets."""
+    series = {
+        cell["cell"]: [
+            Point(step["budget"], step["solve_rate"], f"{cell['cell']}: {step['solve_rate']:.1%}")
+            for step in cell["by_tokens"]
+        ]
+        for cell in cells
+    }
+    most = max(cell["by_tokens"][-1]["budget"] for cell in cells)
+    ticks = [most * number / 5 for number in range(6)]
+    return Chart("Solve rate by tokens", "tokens allowed for a problem", "solved", ticks, series, _top(cells))
 
 
 def _cost_against_accuracy(cells: list[Row]) -> Chart:

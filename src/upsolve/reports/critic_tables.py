@@ -23,17 +23,28 @@ def calibration_note(critics: list[Row]) -> str:
 
 def leaderboard_table(leaderboard: list[Row], critics: list[Row]) -> Table:
     """With each critic's ECE and Brier score beside its lift, where `critics` has them."""
-    calibration = {row["critic"]: row for row in critics if row["enough_data"]}
+    scope = ("generator",) if len({row.get("generator") for row in leaderboard}) > 1 else ()
+    calibration = {(row.get("generator"), row["critic"]): row for row in critics if row["enough_data"]}
     beside = ("ece", "brier") if calibration else ()
     rows = []
     for row in leaderboard:
-        other = calibration.get(row["critic"])
+        other = calibration.get((row.get("generator"), row["critic"]))
         if other:
             row = row | {name: other[name] for name in beside}
             row |= {part: row[part] | {name: other[part][name] for name in beside} for part in ("intervals", "counts")}
         rows.append(row)
     note = "Lift is the share of the same failures fixed, less the share fixed with no critic, averaged by problem."
-    return Table("Leaderboard", (*LEADERBOARD, *beside), rows, note)
+    return Table("Leaderboard", (*scope, *LEADERBOARD, *beside), rows, note)
+
+
+def recalibrated_table(rows: list[Row], scope: tuple[str, ...]) -> Table:
+    return Table(
+        "Critics, recalibrated",
+        (*scope, "critic", "n", "overconfidence", "ece", "ece_if_calibrated", "brier"),
+        rows,
+        "Each confidence is refitted on the outcomes of the other four fifths of the problems. The intervals take "
+        "those fits as given.",
+    )
 
 
 def depth_tables(rows: list[Row], labels: tuple[str, ...], bins: int, prefix: str = "") -> Iterator[Table]:

@@ -8,6 +8,7 @@ import numpy as np
 
 from upsolve.calibration.bootstrap import Estimate, Indices, distinct, estimate, share
 from upsolve.calibration.measures import Floats, divide, forecasts
+from upsolve.calibration.recalibration import Outcome, recalibrated
 from upsolve.reports.confidences import Scored, calibration_row, figures_in_depth, pair_rows, reliability_with_intervals
 from upsolve.reports.rows import ProblemIndex, groups_of, is_enough, ranked, row_of
 from upsolve.reports.shapes import Row
@@ -55,6 +56,26 @@ def critic_pairs(
             failures = [failure_of[d.solve_id] for d in own]
         scored.append(Scored(critic, problems.numbers(solves[d.solve_id].problem for d in own), cases, failures))
     return pair_rows(scored, problems)
+
+
+def recalibrated_rows(
+    diagnoses: Iterable[DiagnosisFact], solves: Mapping[int, SolveFact], problems: ProblemIndex
+) -> list[Row]:
+    """For a comparison, in which every diagnosis is followed. No problem has a say in its own fit."""
+    by_critic = defaultdict(list)
+    for d in diagnoses:
+        solve = solves[d.solve_id]
+        fixed = was_fixed(solve, d.round)
+        if d.followed and fixed is not None:
+            outcome = Outcome(solve.problem, d.critic, d.failure_class or "", d.confidence, fixed, rule=d.rule)
+            by_critic[d.critic].append(outcome)
+    rows = []
+    for critic, outcomes in sorted(by_critic.items()):
+        problem = problems.numbers(outcome.problem for outcome in outcomes)
+        if is_enough(problem):
+            cases = forecasts(recalibrated(outcomes), [outcome.fixed for outcome in outcomes])
+            rows.append(calibration_row(Scored(critic, problem, cases), problems))
+    return rows
 
 
 def by_calibration(rows: list[Row]) -> list[Row]:

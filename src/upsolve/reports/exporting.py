@@ -1,11 +1,12 @@
 """Writing a run's exports to a file or a folder."""
 
 import contextlib
+import csv
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from typing import Literal, TextIO
 
 from upsolve.cache import staged
 from upsolve.config import load_config
@@ -14,10 +15,12 @@ from upsolve.judge.local.languages import Languages
 from upsolve.projects.trees import check_empty, write_tree
 from upsolve.reports import exports
 from upsolve.reports.generated_tests import generated_tests
+from upsolve.reports.outcome_table import COLUMNS, outcome_lines
+from upsolve.reports.spreadsheet import inert
 from upsolve.text import check_output
-from upsolve.trace.runs import Run, solves_of
+from upsolve.trace.runs import Run, runs_of, solves_of
 
-ExportFormat = Literal["samples", "solutions", "repairs", "tests"]
+ExportFormat = Literal["samples", "solutions", "repairs", "tests", "outcomes"]
 
 
 @dataclass(frozen=True)
@@ -33,8 +36,13 @@ class Export:
 
 
 def export_run(db: Database, run: Run, out: Path, format: ExportFormat, first_attempts: bool) -> Export:
+    runs = [run]
     with db.snapshot():
-        if format == "solutions":
+        if format == "outcomes":
+            if run.study_id:
+                runs = runs_of(db, run.study_id)
+            written = _write_outcomes(db, runs, out)
+        elif format == "solutions":
             written = _write_files(exports.solutions(db, run, Languages(load_config())), out)
         elif format == "tests":
             written = _write_files(generated_tests(db, run), out)
@@ -42,7 +50,7 @@ def export_run(db: Database, run: Run, out: Path, format: ExportFormat, first_at
             written = _write_lines(exports.samples(db, run, first_attempts), out, db)
         else:
             written = _write_lines(exports.repairs(db, run), out, db)
-        left_out = sum(not solve.finished for solve in solves_of(db, run))
+        left_out = sum(not solve.finished for one in runs for solve in solves_of(db, one))
     return Export(run.id, format, str(out), written, left_out, run.settings.feedback)
 
 
@@ -57,14 +65,30 @@ def _write_files(files: Iterable[tuple[str, str]], out: Path) -> int:
 
 
 def _write_lines(lines: Iterable[exports.JsonLine], out: Path, db: Database) -> int:
-    check_output(out, db.path)
     written = 0
-    with contextlib.ExitStack() as stack:
-        # A device or a pipe cannot be replaced by a finished file.
-        if out.is_file() or not out.exists():
-            out = stack.enter_context(staged(out.resolve()))
-        file = stack.enter_context(out.open("w"))
+    with _opened(out, db) as file:
         for line in lines:
             file.write(json.dumps(line) + "\n")
             written += 1
     return written
+
+
+def _write_outcomes(db: Database, runs: list[Run], out: Path) -> int:
+    written = 0
+    with _opened(out, db) as file:
+        writer = csv.writer(file, lineterminator="\n")
+        writer.writerow(COLUMNS)
+        for line in outcome_lines(db, runs):
+            writer.writerow(map(inert, line))
+            written += 1
+    return written
+
+
+@contextlib.contextmanager
+def _opened(out: Path, db: Database) -> Iterator[TextIO]:
+    check_output(out, db.path)
+    with contextlib.ExitStack() as stack:
+        # A device or a pipe cannot be replaced by a finished file.
+        if out.is_file() or not out.exists():
+            out = stack.enter_context(staged(out.resolve()))
+        yield stack.enter_context(out.open("w", encoding="utf-8", errors="replace"))

@@ -2,7 +2,7 @@
 
 import itertools
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -14,7 +14,8 @@ from upsolve.reports.rows import ProblemIndex, row_of
 from upsolve.reports.shapes import Row
 from upsolve.reports.solving import Solving
 from upsolve.trace.facts import SolveFact
-from upsolve.trace.runs import Levels
+from upsolve.trace.runs import ARM, Levels
+from upsolve.trace.settings import RunSettings
 
 
 @dataclass(frozen=True)
@@ -22,10 +23,14 @@ class CellFacts:
     """All seeds of one cell."""
 
     levels: Levels
+    # Of the first seed.
+    settings: RunSettings
     runs: list[int]
-    rounds: int
     solves: list[SolveFact]
-    resamples: bool
+
+    @property
+    def rounds(self) -> int:
+        return self.settings.rounds
 
 
 def factorial_report(cells: Sequence[CellFacts], problems: ProblemIndex) -> Row:
@@ -35,6 +40,7 @@ def factorial_report(cells: Sequence[CellFacts], problems: ProblemIndex) -> Row:
         one.summary(
             {"cell": name, "levels": cell.levels, "runs": cell.runs, "not_counted": len(cell.solves) - len(one.solves)}
         )
+        | {"by_tokens": one.by_tokens(cell.settings.token_budget)}
         for name, cell, one in zip(names, cells, solving, strict=True)
     ]
     solved = [one.solved_per_problem() for one in solving]
@@ -42,7 +48,8 @@ def factorial_report(cells: Sequence[CellFacts], problems: ProblemIndex) -> Row:
         paired_row({"first": names[a], "second": names[b]}, solved[a], solved[b], problems)
         for a, b in _comparable_pairs(cells)
     ]
-    return {"cells": rows, "comparisons": with_holm(comparisons), "memory": _memory_ratios(cells, problems)}
+    memory = _memory_as_a_factor(cells, problems) + _memory_between_arms(cells, problems)
+    return {"cells": rows, "comparisons": with_holm(comparisons), "memory": memory}
 
 
 def paired_row(labels: Row, first: Floats, second: Floats, problems: ProblemIndex) -> Row:
@@ -76,28 +83,42 @@ def _comparable_pairs(cells: Sequence[CellFacts]) -> Iterator[tuple[int, int]]:
             yield a, b
 
 
-def _memory_ratios(cells: Sequence[CellFacts], problems: ProblemIndex) -> list[Row]:
+def _memory_as_a_factor(cells: Sequence[CellFacts], problems: ProblemIndex) -> list[Row]:
     """For each generator, pooled over its critics, and for each critic if there are several."""
     rows = []
-    looping = [cell for cell in cells if {"memory", "critics"} <= cell.levels.keys()]
+    looping = [cell for cell in cells if "memory" in cell.levels and cell.levels.keys() & {"critics", ARM}]
     for conditions in dict.fromkeys(conditions_of(cell.levels) for cell in looping):
         own = [cell for cell in looping if conditions_of(cell.levels) == conditions]
-        critics = dict.fromkeys(cell.levels["critics"] for cell in own)
+        critics = dict.fromkeys(cell.levels.get("critics") for cell in own)
         scopes = {"all": own}
         if len(critics) > 1:
-            scopes |= {name: [cell for cell in own if cell.levels["critics"] == name] for name in critics}
+            scopes |= {name: [cell for cell in own if cell.levels.get("critics") == name] for name in critics if name}
         for scope, members in scopes.items():
-            stateful = [solve for cell in members if cell.levels["memory"] == "stateful" for solve in cell.solves]
-            stateless = [solve for cell in members if cell.levels["memory"] == "stateless" for solve in cell.solves]
+            stateful = [cell for cell in members if not cell.settings.stateless]
+            stateless = [cell for cell in members if cell.settings.stateless]
             if stateful and stateless:
-                pairs = [(a, b) for a, b in zip(stateful, stateless, strict=True) if a.counted and b.counted]
-                with_memory = Solving([a for a, _ in pairs], members[0].rounds, problems)
-                without = Solving([b for _, b in pairs], members[0].rounds, problems)
-                rows.append(row_of({"generator": conditions, "critics": scope}, _ratios(with_memory, without)))
+                rows.append(row_of({"generator": conditions, "critics": scope}, _ratios(stateful, stateless, problems)))
     return rows
 
 
-def _ratios(stateful: Solving, stateless: Solving) -> dict[str, Estimate]:
+def _memory_between_arms(cells: Sequence[CellFacts], problems: ProblemIndex) -> list[Row]:
+    rows = []
+    for stateful, stateless in itertools.permutations(cells, 2):
+        if differing(stateful.levels, stateless.levels) != {ARM} or stateful.settings.stateless:
+            continue
+        if replace(stateful.settings, stateless=True, changes=()) == replace(stateless.settings, changes=()):
+            labels = {"generator": conditions_of(stateful.levels), "critics": "all"}
+            rows.append(row_of(labels, _ratios([stateful], [stateless], problems)))
+    return rows
+
+
+def _ratios(
+    with_memory: Sequence[CellFacts], without: Sequence[CellFacts], problems: ProblemIndex
+) -> dict[str, Estimate]:
+    sides = ([solve for cell in cells for solve in cell.solves] for cells in (with_memory, without))
+    pairs = [(a, b) for a, b in zip(*sides, strict=True) if a.counted and b.counted]
+    stateful = Solving([a for a, _ in pairs], with_memory[0].rounds, problems)
+    stateless = Solving([b for _, b in pairs], with_memory[0].rounds, problems)
     sums = (stateful.draws(), stateless.draws())
     gain = [stateful.gain_per_iteration(side) for side in sums]
     repetition = [divide(side["repeated_errors"], side["failed_repairs"]) for side in sums]

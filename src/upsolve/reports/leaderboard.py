@@ -12,15 +12,17 @@ from upsolve.reports.factorial import paired_row, with_holm
 from upsolve.reports.rows import ProblemIndex, groups_of, is_enough, ranked, row_of
 from upsolve.reports.shapes import Row
 from upsolve.trace.facts import SolveFact, solve_facts, solves_without_answer
-from upsolve.trace.runs import Run
+from upsolve.trace.runs import ARM, Run
 
 
 def comparison_of(db: Database, runs: Sequence[Run], breakdowns: bool = True) -> Row:
-    """The leaderboards of a comparison, whose runs hold the same failures in the same order.
+    """The leaderboards of a comparison, whose runs hold the same failures in the same order, seed by seed.
 
     A failure that one of them could not finish, or on which its critic gave no answer, is left out of all.
     """
-    arms = {run.cell["critics"]: solve_facts(db, run) for run in runs}
+    arms: dict[str, dict[int, SolveFact]] = {}
+    for run in runs:
+        arms.setdefault(run.cell["critics"], {}).update(solve_facts(db, run))
     unanswered = {key for run in runs for key in solves_without_answer(db, run)}
 
     def is_scored(key: int, solve: SolveFact) -> bool:
@@ -33,7 +35,10 @@ def comparison_of(db: Database, runs: Sequence[Run], breakdowns: bool = True) ->
     ]
     problems = ProblemIndex(solve.problem for solve in arms[NO_CRITIC].values())
     tables = _leaderboards(complete, list(arms), problems, breakdowns)
-    return {"left_out": len(arms[NO_CRITIC]) - len(complete), **tables}
+    failures = list(arms[NO_CRITIC].values())
+    if ARM in runs[0].cell:  # an experiment makes its own first attempts, and some pass
+        failures = [solve for solve in failures if not solve.counted or len(solve.attempts) > 1]
+    return {"left_out": len(failures) - len(complete), **tables}
 
 
 def by_lift(critics: list[Row], leaderboard: list[Row]) -> list[Row]:

@@ -3,10 +3,10 @@
 import json
 from collections.abc import Sequence
 
-from upsolve.trace.runs import Levels
+from upsolve.trace.runs import ARM, Levels
 
 # Their levels are names. Any other factor is an option, whose value means nothing without the option's name.
-_SPEAK_FOR_THEMSELVES = ("generator", "baseline", "critics", "memory", "strategy")
+_SPEAK_FOR_THEMSELVES = ("generator", "baseline", "critics", "memory", "strategy", ARM)
 
 
 def level_text(factor: str, level: object) -> str:
@@ -18,8 +18,8 @@ def level_text(factor: str, level: object) -> str:
 
 
 def conditions_of(levels: Levels) -> str:
-    """The generator, with the options that the study varies. Figures under different ones are never pooled."""
-    factors = [factor for factor in levels if factor == "generator" or factor not in _SPEAK_FOR_THEMSELVES]
+    """The generator, with the arm and the options that vary. Figures under different ones are never pooled."""
+    factors = [factor for factor in levels if factor in ("generator", ARM) or factor not in _SPEAK_FOR_THEMSELVES]
     return ", ".join(level_text(factor, levels[factor]) for factor in factors)
 
 
@@ -27,7 +27,7 @@ def names_of(cells: Sequence[Levels]) -> list[str]:
     """Each cell by the levels that set it apart."""
     factors = {factor for levels in cells for factor in levels}
     telling = {factor for factor in factors if len({levels[factor] for levels in cells if factor in levels}) > 1}
-    telling.add("baseline")
+    telling |= {"baseline", ARM}
     names = []
     for levels in cells:
         name = ", ".join(level_text(factor, level) for factor, level in levels.items() if factor in telling)

@@ -25,6 +25,7 @@ class StudyReport(TypedDict):
     # An experiment's.
     cells: NotRequired[list[Row]]
     comparisons: NotRequired[list[Row]]
+    planned: NotRequired[list[Row]]
     memory: NotRequired[list[Row]]
     across_models: NotRequired[list[Row]]
     paired_across_models: NotRequired[list[Row]]
@@ -32,9 +33,11 @@ class StudyReport(TypedDict):
     equal_tokens: NotRequired[list[Row]]
     steps: NotRequired[list[Row]]
     notes: NotRequired[list[str]]
-    # A comparison's.
+    # A comparison's, and an experiment's.
     left_out: NotRequired[int]
     leaderboard: NotRequired[list[Row]]
+    recalibrated: NotRequired[list[Row]]
+    # A comparison's.
     by_verdict: NotRequired[list[Row]]
     by_tag: NotRequired[list[Row]]
     # A bench's.

@@ -14,6 +14,7 @@ from upsolve.reports.shapes import Row
 from upsolve.trace.facts import AttemptFact, Challenges, SolveFact
 
 _RATING_BAND = 400
+_STEPS_OF_A_BUDGET = 10
 
 
 class Repetition(NamedTuple):
@@ -83,6 +84,21 @@ class Solving:
         within_budget = self._matrix[:, _COLUMNS.index("tokens")] <= within_tokens
         solved = np.where(within_budget, self._matrix[:, -1], 0)
         return divide(*(np.bincount(self.problem, v, minlength=len(self._problems)) for v in (solved, None)))
+
+    def by_tokens(self, token_budget: int | None) -> list[Row]:
+        """A round begun within the budget can end beyond it. Its pass counts in the solve rate, but not here."""
+        if token_budget is None:
+            return []
+        tokens = self._matrix[:, _COLUMNS.index("tokens")]
+        budgets = sorted({token_budget * step // _STEPS_OF_A_BUDGET for step in range(1, _STEPS_OF_A_BUDGET + 1)})
+        solved = [self._matrix[:, -1] * (tokens <= budget) for budget in budgets]
+        solves, *within = self._problems.bootstrap.sums(
+            self.problem, np.column_stack([np.ones(len(tokens)), *solved])
+        ).T
+        return [
+            row_of({"budget": budget}, {"solve_rate": share(hits, solves, distinct(self.problem))})
+            for budget, hits in zip(budgets, within, strict=True)
+        ]
 
     def tokens_when_unsolved(self) -> float:
         """The mean, or if everything was solved the most that any solve used."""

@@ -23,11 +23,11 @@ def as_csv(report: Report, run_only: bool = False) -> str:
             for column in (column for column in table.columns if column not in labels):
                 low, high = row["intervals"].get(column, (None, None))
                 figure = (row.get(column), low, high, row["counts"].get(column), row.get("enough_data"))
-                writer.writerow(map(_inert, (feedback, table.title, name, column, *figure)))
+                writer.writerow(map(inert, (feedback, table.title, name, column, *figure)))
     return text.getvalue()
 
 
-def _inert(value: Any) -> Any:
+def inert(value: Any) -> Any:
     """A spreadsheet runs text that starts like a formula."""
     if not isinstance(value, str):
         return value

@@ -1,4 +1,4 @@
-"""Strategies compared across models, by kind of model, and against resampling at equal tokens."""
+"""Strategies compared across models and by kind of model."""
 
 import itertools
 from collections import defaultdict
@@ -9,13 +9,11 @@ import numpy as np
 from upsolve.calibration.bootstrap import Estimate, distinct, estimate, share
 from upsolve.calibration.measures import divide
 from upsolve.calibration.paired import mean_interval, paired_test
-from upsolve.reports.factorial import CellFacts, paired_row, with_holm
-from upsolve.reports.levels import differing, names_of
+from upsolve.reports.factorial import CellFacts, with_holm
+from upsolve.reports.levels import names_of
 from upsolve.reports.rows import ProblemIndex, row_of
 from upsolve.reports.shapes import Row
 from upsolve.reports.solving import Solving
-
-_SHARES_OF_BUDGET = (0.25, 0.5, 1.0)
 
 
 def strategies_report(
@@ -36,7 +34,6 @@ def strategies_report(
             for arm, own in arms.items()
             if (members := [own[name] for name in generators if name in own])
         ],
-        "equal_tokens": _equal_tokens(cells, problems),
     }
 
 
@@ -87,23 +84,3 @@ def _group_row(labels: Row, members: Sequence[CellFacts], problems: ProblemIndex
         "gain": estimate(divide(last - first, solves), solves[0]),
     }
     return row_of(labels | {"models": len(members)}, figures)
-
-
-def _equal_tokens(cells: Sequence[CellFacts], problems: ProblemIndex) -> list[Row]:
-    """Only budgets that both sides could use up, so that neither is scored after its last round."""
-    rows = []
-    controls = [cell for cell in cells if cell.resamples]
-    names = names_of([cell.levels for cell in cells])
-    for control, (name, cell) in itertools.product(controls, zip(names, cells, strict=True)):
-        same = "baseline" not in cell.levels and differing(cell.levels, control.levels) == {"strategy"}
-        if not same or not cell.rounds:
-            continue
-        sides = [Solving(side.solves, side.rounds, problems) for side in (cell, control)]
-        most = min(side.tokens_when_unsolved() for side in sides)
-        for budget in (round(most * part) for part in _SHARES_OF_BUDGET):
-            repaired, resampled = (side.solved_per_problem(budget) for side in sides)
-            both = ~np.isnan(repaired - resampled)
-            if both.any():
-                rates = {"solve_rate": float(repaired[both].mean()), "resampled": float(resampled[both].mean())}
-                rows.append(paired_row({"cell": name, "budget": budget, **rates}, repaired, resampled, problems))
-    return rows

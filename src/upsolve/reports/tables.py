@@ -10,6 +10,7 @@ from upsolve.reports.critic_tables import (
     depth_tables,
     leaderboard_table,
     pairs_table,
+    recalibrated_table,
 )
 from upsolve.reports.shapes import Report, Row, StudyReport
 from upsolve.reports.table import Table, nested
@@ -168,7 +169,19 @@ def _breakdowns(rows: list[Row], label: str) -> Iterator[Table]:
 
 def _experiment_tables(study: StudyReport, bins: int) -> Iterator[Table]:
     cells = study["cells"]
+    yield Table(
+        "Planned comparisons",
+        ("first", "second", "budget", "n", "difference", "wins", "losses", "p", "p_holm"),
+        study["planned"],
+        "The difference in the share solved, within the budget of tokens if there is one. Holm's is over these alone.",
+    )
     yield Table("Cells", ("cell", "n", *_SOLVING), cells, "n counts every seed's solves.")
+    yield Table(
+        "Solved within the token budget",
+        ("cell", "budget", "solve_rate"),
+        [row | {"cell": cell["cell"]} for cell in cells for row in cell["by_tokens"][-1:]],
+        "Without the solves whose last round ended beyond the budget.",
+    )
     yield Table("Cost and repetition by cell", ("cell", *_overall_columns(cells)[len(_SOLVING) :]), cells)
     yield Table("Effort by cell", ("cell", "solve_rate", "tokens_per_problem", "seconds_per_problem"), cells, _SECONDS)
     yield _submissions_table("cell", cells)
@@ -208,8 +221,13 @@ def _experiment_tables(study: StudyReport, bins: int) -> Iterator[Table]:
         study["memory"],
         "Gain is stateful over stateless, repetition the reverse: above 1 favours memory.",
     )
+    yield leaderboard_table(study["leaderboard"], study["critics"])
     yield from critic_tables(study["critics"], ("generator",), bins)
+    yield recalibrated_table(study["recalibrated"], ("generator",))
     yield pairs_table(study["critic_pairs"], ("generator",))
+    yield Table(
+        "Solve rate by tokens", ("cell", "budget", "solve_rate"), nested(cells, "by_tokens", "cell"), detail=True
+    )
     yield from _breakdowns(cells, "cell")
 
 
@@ -218,6 +236,7 @@ def _comparison_tables(study: StudyReport, bins: int) -> Iterator[Table]:
     yield Table("Leaderboard by verdict", ("verdict", *LEADERBOARD), study["by_verdict"], detail=True)
     yield Table("Leaderboard by tag", ("tag", *LEADERBOARD), study["by_tag"], detail=True)
     yield from critic_tables(study["critics"], (), bins)
+    yield recalibrated_table(study["recalibrated"], ())
     yield pairs_table(study["critic_pairs"], ())
 
 

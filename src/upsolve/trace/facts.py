@@ -85,6 +85,8 @@ class DiagnosisFact(NamedTuple):
     # The chance that it was followed alone, if it was.
     followed: float | None
     cost: float | None
+    # The evidence critic's.
+    rule: str | None
 
 
 def solve_facts(db: Database, run: Run) -> dict[int, SolveFact]:
@@ -135,12 +137,19 @@ def diagnosis_facts(db: Database, run: Run) -> list[DiagnosisFact]:
     sql = """
         select d.solve_id, d.round, d.critic, d.abstention, d.failure_class, d.confidence,
                nullif(d.calibrated, d.confidence), d.cause_confidence, d.seconds, d.suspect_lines,
-               iif(c.sole_critic = d.critic, c.probability, null), d.cost
+               iif(c.sole_critic = d.critic, c.probability, null), d.cost, d.rule
         from solves s join diagnoses d on d.solve_id = s.id
         left join choices c on c.solve_id = d.solve_id and c.round = d.round
         where s.run_id = ?
     """
     return list(map(DiagnosisFact._make, db.rows(sql, [run.id])))
+
+
+def tokens_by_attempt(db: Database, run: Run) -> dict[tuple[int, int], int]:
+    """For each solve and round, what was used since the attempt before. Critics speak after an attempt."""
+    sql = """select s.id, c.round + (c.critic is not null), total(c.input_tokens) + total(c.output_tokens)
+             from solves s join calls c on c.solve_id = s.id where s.run_id = ? group by 1, 2"""
+    return {(solve_id, round): int(tokens) for solve_id, round, tokens in db.rows(sql, [run.id])}
 
 
 def solves_without_answer(db: Database, run: Run) -> list[int]:

@@ -6,7 +6,7 @@ from upsolve.calibration.recalibration import Outcome
 from upsolve.db.connection import Database
 from upsolve.models.roles import Role
 from upsolve.prompts.versions import Versions, recorded_versions
-from upsolve.trace.runs import Run, Task
+from upsolve.trace.runs import ARM, CRITICS_COMPARED, Run, Task
 from upsolve.trace.settings import RunSettings
 
 
@@ -101,11 +101,11 @@ def tokens_of_repair(db: Database, control: Run) -> int | None:
     The dearest loop that matches the control counts. A figure for each problem would favour repair, since it would be
     small exactly where repair was lucky.
     """
-    shared = {factor: level for factor, level in control.cell.items() if factor not in ("strategy", "memory")}
+    shared = {factor: level for factor, level in control.cell.items() if factor not in ("strategy", "memory", ARM)}
     sql = """select id, cell from runs where study_id = ? and json_extract(settings, '$.seed') = ?
              and json_extract(settings, '$.rounds') > 0 and not json_extract(settings, '$.resamples')
-             and json_extract(cell, '$.baseline') is null"""
-    loops = db.rows(sql, [control.study_id, control.settings.seed])
+             and json_extract(cell, '$.baseline') is null and json_extract(cell, '$.arm') is not ?"""
+    loops = db.rows(sql, [control.study_id, control.settings.seed, CRITICS_COMPARED])
     matching = [key for key, cell in loops if shared.items() <= json.loads(cell).items()]
     sql = """
         select max(tokens) from (

@@ -16,6 +16,9 @@ from upsolve.trace.settings import SETTINGS_JSON, RunSettings
 SolveOutcome = Literal["solved", "unsolved", "unverified", "error", "paused"]
 # A run's place in its study: for each factor, a name or an option's value.
 Levels = dict[str, Any]
+# The factor whose levels are named sets of options, and its level for the runs of an experiment's `compare_critics`.
+ARM = "arm"
+CRITICS_COMPARED = "critics compared"
 StudyKind = Literal["experiment", "compare", "bench", "project"]
 
 

@@ -14,7 +14,7 @@ from upsolve.reports.paper.markup import as_latex, as_markdown
 from upsolve.reports.paper.names import ShortNames
 from upsolve.reports.shapes import Report, Row, Scores
 from upsolve.reports.table import Table
-from upsolve.reports.tables import feedback_line, tables_of
+from upsolve.reports.tables import feedback_line, study_shown, tables_of
 
 log = logging.getLogger(__name__)
 
@@ -22,7 +22,11 @@ log = logging.getLogger(__name__)
 def write_report(report: Report, run_only: bool, folder: Path) -> None:
     remarks = f"{INTERVALS} {feedback_line(report, run_only)}"
     tables = tables_of(report, run_only)
-    _write(folder, tables, remarks, charts_of(report, run_only), report["leaderboard"] or [], report["bins"])
+    leaderboard = report["leaderboard"] or []
+    study = study_shown(report, run_only)
+    if study and study.get("leaderboard"):
+        leaderboard = study["leaderboard"]
+    _write(folder, tables, remarks, charts_of(report, run_only), leaderboard, report["bins"])
 
 
 def write_scores(scores: Scores, folder: Path) -> None:
@@ -48,10 +52,20 @@ def _write(
                 plots.save(plots.reliability_diagram(chart, bins), folder, name)
             else:
                 plots.save(plots.rates_plot(chart), folder, name)
-        if any(row["lift"] is not None for row in leaderboard):
-            plots.save(plots.lift_plot(leaderboard), folder, "lift")
+        for name, rows in _lifts_to_draw(leaderboard).items():
+            plots.save(plots.lift_plot(rows), folder, name)
             drawn += 1
     log.info("wrote %d tables and %d plots to %s", len(tables), drawn, folder)
+
+
+def _lifts_to_draw(leaderboard: Sequence[Row]) -> dict[str, list[Row]]:
+    """By file name. An experiment has a leaderboard for each generator."""
+    boards: dict[str, list[Row]] = {}
+    for row in leaderboard:
+        if row["lift"] is not None:
+            boards.setdefault(f"lift {row.get('generator')}", []).append(row)
+    titles = list(boards) if len(boards) > 1 else ["lift"] * len(boards)
+    return dict(zip(_file_names(titles), boards.values(), strict=True))
 
 
 def _file_names(titles: Sequence[str]) -> list[str]:

@@ -73,7 +73,7 @@ def rates_plot(chart: Chart) -> Figure:
     axes.set(title=chart.title, xlabel=chart.x_label, ylabel=chart.y_label, ylim=(0, chart.y_top))
     axes.set_yticks(np.linspace(0, chart.y_top, 5))
     axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
-    if chart.joined:  # by round
+    if chart.joined:  # by round, or by tokens
         axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
     if len(lines) > 1:
         names = [_wrapped(name, 60) for name in chart.series]

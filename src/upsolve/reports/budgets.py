@@ -1,0 +1,69 @@
+"""Cells compared at equal tokens: against resampling, and in the pairs that the design named beforehand."""
+
+import itertools
+from collections.abc import Sequence
+
+import numpy as np
+
+from upsolve.reports.factorial import CellFacts, paired_row, with_holm
+from upsolve.reports.levels import differing, names_of
+from upsolve.reports.rows import ProblemIndex
+from upsolve.reports.shapes import Row
+from upsolve.reports.solving import Solving
+from upsolve.trace.runs import ARM
+
+_SHARES_OF_BUDGET = (0.25, 0.5, 1.0)
+
+
+def against_resampling(cells: Sequence[CellFacts], problems: ProblemIndex) -> list[Row]:
+    """Only budgets that both sides could use up, so that neither is scored after its last round."""
+    rows = []
+    controls = [cell for cell in cells if cell.settings.resamples]
+    names = names_of([cell.levels for cell in cells])
+    for control, (name, cell) in itertools.product(controls, zip(names, cells, strict=True)):
+        same = "baseline" not in cell.levels and differing(cell.levels, control.levels) in ({"strategy"}, {ARM})
+        if not same or not cell.rounds or cell.settings.resamples:
+            continue
+        sides = [Solving(side.solves, side.rounds, problems) for side in (cell, control)]
+        most = min(_tokens_it_could_use(cell, sides[0]), _tokens_it_could_use(control, sides[1]))
+        for budget in (round(most * part) for part in _SHARES_OF_BUDGET):
+            repaired, resampled = (side.solved_per_problem(budget) for side in sides)
+            both = ~np.isnan(repaired - resampled)
+            if both.any():
+                rates = {"solve_rate": float(repaired[both].mean()), "resampled": float(resampled[both].mean())}
+                rows.append(paired_row({"cell": name, "budget": budget, **rates}, repaired, resampled, problems))
+    return rows
+
+
+def planned_rows(cells: Sequence[CellFacts], planned: Sequence[Sequence[str]], problems: ProblemIndex) -> list[Row]:
+    """Holm's correction is over these alone. Where both arms have a token budget, the smaller holds for both."""
+    rows = []
+    named = list(zip(names_of([cell.levels for cell in cells]), cells, strict=True))
+    for arms in planned:
+        firsts, seconds = ([(name, cell) for name, cell in named if cell.levels.get(ARM) == arm] for arm in arms)
+        for (first_name, first), (second_name, second) in itertools.product(firsts, seconds):
+            if differing(first.levels, second.levels) != {ARM}:
+                continue
+            budget = None
+            if first.settings.token_budget and second.settings.token_budget:
+                budget = min(first.settings.token_budget, second.settings.token_budget)
+            solved = [
+                Solving(cell.solves, cell.rounds, problems).solved_per_problem(budget or np.inf)
+                for cell in (first, second)
+            ]
+            labels = {"first": first_name, "second": second_name, "budget": budget}
+            rows.append(paired_row(labels, solved[0], solved[1], problems))
+    return with_holm(rows)
+
+
+def _tokens_it_could_use(cell: CellFacts, solving: Solving) -> float:
+    budget = cell.settings.token_budget
+    if budget is None:
+        return solving.tokens_when_unsolved()
+    rounds_ran_out_first = any(
+        solve.outcome == "unsolved" and len(solve.attempts) > cell.rounds and solve.spend.tokens < budget
+        for solve in solving.solves
+    )
+    if rounds_ran_out_first:
+        return min(budget, solving.tokens_when_unsolved())
+    return budget
