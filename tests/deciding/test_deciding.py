@@ -97,3 +97,11 @@ def test_it_goes_back_to_the_attempt_that_came_furthest():
     decisions = choices(lessons(FRESH, 0, 500) + lessons(REPAIR, 150, 500), course=course)
     back = [one for one in decisions if one.step == Step(0)]
     assert len(back) > 30 and back[0].reason.startswith("a repair of round 0 (")
+
+
+def test_costs_learnt_on_short_problems_grow_with_a_long_one():
+    heard = (Hearing("sage", None, 400), Hearing("rules", None, 0))
+    taught = [Lesson(FAILED, heard, step, tokens, False, 100) for step, tokens in ((FRESH, 100), (REPAIR, 250))] * 500
+    experience = Experience(taught, {"sage": 1, "rules": 0}, 1000)
+    assert (experience.tokens_of(FRESH), experience.tokens_of(REPAIR)) == pytest.approx((1000, 1150), abs=1)
+    assert experience.tokens_to_ask == pytest.approx({"sage": 1300, "rules": 0}, abs=1)

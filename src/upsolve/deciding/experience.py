@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from statistics import fmean
 
 from upsolve.calibration.beliefs import Beliefs, Features
@@ -18,6 +19,7 @@ class Experience:
     def __init__(self, lessons: Sequence[Lesson], critics: Mapping[str, float], first_tokens: float) -> None:
         """`critics` gives the price of a token of each, where the generator's is 1. A function's is 0."""
         self.critics = critics
+        lessons = [_at_the_size_of(first_tokens, lesson) for lesson in lessons]
         self._hearings: dict[str, list[Hearing]] = defaultdict(list)
         for lesson in lessons:
             for hearing in lesson.hearings:
@@ -69,6 +71,15 @@ class Experience:
         """Its latest, and one that adds nothing, so that a critic that has not been heard yet has some."""
         latest = [hearing.claim for hearing in self._hearings[critic][-_CLAIMS_KEPT:]]
         return [ClaimFeatures({}, {}), *(self._features_of(critic, claim) if claim else None for claim in latest)]
+
+
+def _at_the_size_of(first_tokens: float, lesson: Lesson) -> Lesson:
+    """Every call holds the statement and a program, so it is longer by as much as the first attempt was."""
+    if lesson.first_tokens is None or lesson.first_tokens == first_tokens:
+        return lesson
+    longer = first_tokens - lesson.first_tokens
+    hearings = (replace(one, tokens=max(1.0, one.tokens + longer)) if one.tokens else one for one in lesson.hearings)
+    return replace(lesson, tokens=lesson.tokens + longer, hearings=tuple(hearings))
 
 
 def _heard_in(lesson: Lesson) -> Heard:

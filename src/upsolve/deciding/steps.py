@@ -85,6 +85,8 @@ class Lesson:
     # The generator's.
     tokens: float
     passed: bool
+    # What the solve's first attempt used, which tells the size of its problem. None if that attempt was given.
+    first_tokens: float | None = None
 
 
 @dataclass(frozen=True)

@@ -59,6 +59,7 @@ def _lessons_of(db: Database, solve: int, strategy: str, mode: FeedbackMode) -> 
     sql = """select round, min(request_hash), total(input_tokens) + total(output_tokens) from calls
              where solve_id = ? and role = ? and state = 'done' group by round"""
     calls = {round: (request, tokens) for round, request, tokens in db.rows(sql, [solve, Role.GENERATOR])}
+    _, first_tokens = calls.get(0, (None, None))
     course = Course().after(FRESH, first)
     lessons = {}
     for round, feedback in enumerate(later):
@@ -68,7 +69,8 @@ def _lessons_of(db: Database, solve: int, strategy: str, mode: FeedbackMode) -> 
             step = FRESH
         if len(critics) <= 1 and round + 1 in calls:  # merged advice is no one critic's
             request, tokens = calls[round + 1]
-            lessons[request] = Lesson(course, _hearings(db, solve, round), step, tokens, feedback.status == "AC")
+            passed = feedback.status == "AC"
+            lessons[request] = Lesson(course, _hearings(db, solve, round), step, tokens, passed, first_tokens)
         course = course.after(step, feedback)
     return lessons
 
