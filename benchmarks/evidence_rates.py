@@ -3,19 +3,22 @@
 "cause": a logistic regression of whether it names the line of a planted bug, on how well its lines are supported. The
 bugs are of the known kinds alone, in MBPP's validation and training splits (511-974), which `mbpp`, `mbpp-full` and
 HumanEval do not contain.
-"fixed": how often the next attempt passed after following a rule, in the given trace; without one it stays as it is.
-It is kept by fold, so that no problem gets a rate that its own outcomes went into.
+"fixed": how often the generator's next attempt passed after following a rule, on the sanitized problems of MBPP's
+training split. They are solved into the given trace, unless it exists. The rates are kept by fold, so that no problem
+gets a rate that its own outcomes went into.
 
-    uv run upsolve experiment examples/stateful-local.toml --db TRACE.db
-    uv run benchmarks/evidence_rates.py [TRACE.db]
+    uv run benchmarks/evidence_rates.py            # "cause"
+    uv run benchmarks/evidence_rates.py TRACE.db   # "fixed"
 """
 
 import json
 import sys
+from pathlib import Path
 
 from harness import DATA
 from sklearn.linear_model import LogisticRegression
 
+from upsolve import api
 from upsolve.calibration.recalibration import calibrate
 from upsolve.critic.diagnosis import Case
 from upsolve.critic.evidence import SHIPPED_RATES, Support, read_failure
@@ -34,9 +37,18 @@ from upsolve.trace.outcomes import outcomes_for
 from upsolve.trace.runs import find_run
 
 
+def solve_training_split(trace: str) -> None:
+    file = DATA / "sanitized-mbpp.json"
+    ids = tuple(problem.id for problem in load(file) if int(problem.id.partition("/")[2]) > 600)
+    api.solve(api.ProblemSet(file, ids=ids), db=trace)
+
+
 def fix_rates(trace: str) -> dict:
+    if not Path(trace).exists():
+        solve_training_split(trace)
     with Database(trace) as db:
-        run = find_run(db, None)
+        runs = (find_run(db, key) for (key,) in db.rows("select id from runs order by id"))
+        run = next(run for run in runs if "evidence" in run.settings.function_critics)
         prompts = versions_of(prompt_set_named(run.settings.prompt_set), Role)
         outcomes = [o for o in outcomes_for(db, run.settings, prompts) if o.critic == "evidence"]
     print(f"fixed: {sum(outcome.fixed for outcome in outcomes)} of {len(outcomes)}")
@@ -68,5 +80,6 @@ def cause_weights() -> dict:
 rates = json.loads(SHIPPED_RATES.read_text())
 if len(sys.argv) > 1:
     rates |= fix_rates(sys.argv[1])
-rates["cause"] = cause_weights()
+else:
+    rates["cause"] = cause_weights()
 SHIPPED_RATES.write_text(json.dumps(rates).replace("}, {", "},\n  {").replace(', "cause"', ',\n "cause"') + "\n")
