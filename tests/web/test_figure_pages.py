@@ -2,6 +2,7 @@ import re
 import sqlite3
 from pathlib import Path
 
+import pytest
 from playwright.sync_api import expect
 from scripted import RIGHT, WRONG, diagnosis, doubling, prompt_of, repairing, run_upsolve, write_records
 from served import client_of, html_at, served
@@ -40,6 +41,18 @@ def test_pooled_figures_say_what_they_pool_and_a_study_or_a_bench_is_seen_alone(
     assert "These figures pool 2 runs" in everything and f"of weight {round(heaviest, 2):g}" in everything
     assert "Reliability: sage (n = 4," in comparison and "Leaderboard" in comparison and "of weight" not in comparison
     assert "Root causes found" in bench and "sage" not in bench.partition("</form>")[2].partition("</form>")[2]
+
+
+@pytest.mark.parametrize(("axis", "boards"), [("seed = [1, 2]", 1), ("temperature = [0.1, 0.2]", 0)])
+def test_critics_compared_in_an_experiment_have_a_leaderboard_unless_it_would_pool_an_axis(models, axis, boards):
+    models.add("gen", repairing)
+    models.add("sage", lambda body: diagnosis())
+    write_records(map(doubling, range(2)))
+    Path("e.toml").write_text(f'problems = "problems.jsonl"\ngenerator = "gen"\ncompare_critics = ["sage"]\n{axis}')
+    api.experiment("e.toml")
+    with client_of() as client:
+        pages = [client.get(address).text for address in ("/critics", "/critics?study=1")]
+    assert [page.count("<h3>Leaderboard</h3>") for page in pages] == [boards, boards]
 
 
 def test_search_finds_parts_of_words_operators_chinese_and_classes(models):

@@ -11,11 +11,12 @@ from upsolve.db.connection import Database
 from upsolve.reports.confidences import reliability
 from upsolve.reports.critics import by_calibration
 from upsolve.reports.leaderboard import by_lift, comparison_of
+from upsolve.reports.levels import conditions_of
 from upsolve.reports.rows import FEWEST_CASES, FEWEST_PROBLEMS, row_of
 from upsolve.reports.shapes import Row
 from upsolve.trace.outcomes import comparison_for, comparisons
 from upsolve.trace.pools import Extent, Pool, pools_in
-from upsolve.trace.runs import find_study, runs_of
+from upsolve.trace.runs import ARM, CRITICS_COMPARED, Run, find_study, runs_of
 
 # For a whole page. Beyond it, resampling would keep the page waiting, and `upsolve report` gives the intervals.
 MOST_CASES_RESAMPLED = 3000
@@ -35,23 +36,34 @@ def standings(db: Database, extent: Extent) -> dict[tuple[str, str], Standing]:
     """For each generator and feedback mode, since outcomes under different ones are never pooled."""
     found = {}
     for scope, rows in _calibration(db, extent).items():
-        study = _comparison(db, extent, scope)
-        if study:
-            leaderboard = comparison_of(db, runs_of(db, study), breakdowns=False)["leaderboard"]
-            found[scope] = Standing(by_lift(rows, leaderboard), leaderboard, study)
+        runs = _comparison(db, extent, scope)
+        if runs:
+            leaderboard = comparison_of(db, runs, breakdowns=False)["leaderboard"]
+            found[scope] = Standing(by_lift(rows, leaderboard), leaderboard, runs[0].study_id)
         else:
             found[scope] = Standing(rows, [], None)
     return found
 
 
-def _comparison(db: Database, extent: Extent, scope: tuple[str, str]) -> int | None:
+def _comparison(db: Database, extent: Extent, scope: tuple[str, str]) -> list[Run]:
     if extent.run:
-        return comparison_for(db, extent.run)
-    if extent.study is None:
-        return comparisons(db).get(scope)
-    if find_study(db, extent.study).kind == "compare":
-        return extent.study
-    return None
+        study = comparison_for(db, extent.run)
+    else:
+        study = extent.study or comparisons(db).get(scope)
+    if study is None:
+        return []
+    if find_study(db, study).kind == "compare":
+        return runs_of(db, study)
+    compared = [run for run in runs_of(db, study) if run.cell.get(ARM) == CRITICS_COMPARED and _scope_of(run) == scope]
+    # A further axis gives a leaderboard for each of its values, and those are in the report.
+    if len({conditions_of(run.cell) for run in compared}) > 1:
+        return []
+    return compared
+
+
+def _scope_of(run: Run) -> tuple[str, str]:
+    assert run.settings.generator is not None
+    return run.settings.generator.label, run.settings.feedback
 
 
 def _calibration(db: Database, extent: Extent) -> dict[tuple[str, str], list[Row]]:

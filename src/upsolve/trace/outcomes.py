@@ -61,8 +61,8 @@ def runs_with(db: Database, feedback: str, prompts: Versions, before_study: int 
 def comparisons(db: Database) -> dict[tuple[str, str], int]:
     """For each generator and feedback mode, the latest study that compared critics with a control."""
     sql = """select r.generator, r.feedback, max(t.id) from studies t join runs r on r.study_id = t.id
-             where t.kind = 'compare' group by 1, 2"""
-    return {(generator, feedback): study for generator, feedback, study in db.rows(sql)}
+             where t.kind = 'compare' or json_extract(r.cell, '$.arm') = ? group by 1, 2"""
+    return {(generator, feedback): study for generator, feedback, study in db.rows(sql, [CRITICS_COMPARED])}
 
 
 def comparison_for(db: Database, run_id: int) -> int | None:
