@@ -183,3 +183,4 @@ def test_a_tables_caption_takes_the_weights_unless_they_tell_two_critics_apart()
     assert "| small@logprob | terse (prompt 00aa11) | terse (prompt 22bb33) |" in text
     assert r"small@logprob: maker/small:Q8\_0." in text
     assert Path("p/reliability-small-logprob.svg").exists()
+    assert "Reliability: small@logprob (n = 1" in PdfReader("p/reliability-small-logprob.pdf").pages[0].extract_text()

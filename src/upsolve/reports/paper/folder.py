@@ -4,6 +4,7 @@ import logging
 import re
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from upsolve.errors import InputError
@@ -46,10 +47,12 @@ def _write(
         (folder / f"{name}.tex").write_text(as_latex(table, name, remarks), encoding="utf-8", errors="replace")
         (folder / f"{name}.md").write_text(as_markdown(table, remarks), encoding="utf-8", errors="replace")
     drawn = len(charts)
+    short_names = ShortNames(chart.title for chart in charts)
     with plots.style():
         for chart, name in zip(charts, _file_names([chart.name or chart.title for chart in charts]), strict=True):
             if chart.diagonal:
-                plots.save(plots.reliability_diagram(chart, bins), folder, name)
+                titled = replace(chart, title=short_names.shortened(chart.title))
+                plots.save(plots.reliability_diagram(titled, bins), folder, name)
             else:
                 plots.save(plots.rates_plot(chart), folder, name)
         for name, rows in _lifts_to_draw(leaderboard).items():

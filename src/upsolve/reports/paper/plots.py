@@ -10,7 +10,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
-from matplotlib.ticker import MaxNLocator, PercentFormatter
+from matplotlib.ticker import PercentFormatter
 
 from upsolve.calibration.measures import bin_of
 from upsolve.options import NO_CRITIC
@@ -21,6 +21,9 @@ from upsolve.reports.shapes import Row
 
 _WIDTH_INCHES = 3.4
 _MARKERS = "osD^vPX"
+# How much text fits across the legend, and how much of that an entry's marker takes.
+_LEGEND_CHARACTERS = 60
+_MARKER_CHARACTERS = 8
 
 
 def style() -> AbstractContextManager[None]:
@@ -74,10 +77,11 @@ def rates_plot(chart: Chart) -> Figure:
     axes.set_yticks(np.linspace(0, chart.y_top, 5))
     axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
     if chart.joined:  # by round, or by tokens
-        axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
+        axes.set_xticks(chart.x_ticks)
     if len(lines) > 1:
-        names = [_wrapped(name, 60) for name in chart.series]
-        axes.legend(lines, names, loc="upper center", bbox_to_anchor=(0.5, -0.2), frameon=False)
+        names = [_wrapped(name, _LEGEND_CHARACTERS) for name in chart.series]
+        columns = max(1, _LEGEND_CHARACTERS // (max(map(len, names)) + _MARKER_CHARACTERS))
+        axes.legend(lines, names, loc="upper center", bbox_to_anchor=(0.5, -0.2), frameon=False, ncols=columns)
     return figure
 
 
