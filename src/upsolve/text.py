@@ -29,7 +29,9 @@ def decode(data: bytes, name: object) -> str:
     import charset_normalizer
 
     # Left to choose among all its encodings, it misreads many files with one accent. No text is too untidy for us.
-    found = charset_normalizer.from_bytes(data, cp_isolation=_ENCODINGS, threshold=9, preemptive_behaviour=False).best()
+    readings = charset_normalizer.from_bytes(data, cp_isolation=_ENCODINGS, threshold=9, preemptive_behaviour=False)
+    # They come tidiest first, but bytes are hardly ever valid UTF-8 by accident.
+    found = min(readings, key=lambda reading: reading.encoding != "utf_8", default=None)
     if found is None:
         raise InputError(f"{name}: is not text in UTF-8, UTF-16, Windows-1252 or Windows-1251; save it as UTF-8")
     if not found.encoding.startswith("utf"):

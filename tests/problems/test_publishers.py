@@ -7,10 +7,13 @@ from pathlib import Path
 import pyarrow
 import pyarrow.parquet
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from scripted import RIGHT, doubling, run_upsolve, write_files, write_records
 
 from upsolve import api
 from upsolve.problems.statements import from_latex
+from upsolve.text import decode
 
 
 def verdicts(problems, identifier, *sources):
@@ -200,6 +203,7 @@ def test_latex_never_crashes_the_reader(latex, text):
         ("Дано число n. Выведите квадрат числа.", "cp1251"),
         ("The café sells n cups — print twice that, as José would.", "cp1252"),
         ("Дано ⌊n/2⌋ ≤ é", "utf-8"),
+        ("Replace each of ÄÖÜ with its base letter.", "utf-8"),
         ("Дано ⌊n/2⌋ ≤ é", "utf-8-sig"),
         ("Дано ⌊n/2⌋ ≤ é", "utf-16"),
     ],
@@ -209,3 +213,9 @@ def test_a_statement_keeps_its_letters_however_it_was_saved(statement, encoding)
     done = run_upsolve("problems", "p", "--json")
     assert json.loads(done.stdout)["problems"][0]["statement"] == statement
     assert (f"read as {encoding}" in done.stderr) == encoding.startswith("cp")
+
+
+@settings(derandomize=True, deadline=None)
+@given(st.text(st.characters(min_codepoint=32, max_codepoint=0x2300)))
+def test_utf8_is_never_taken_for_another_encoding(text):
+    assert decode(text.encode(), "statement") == text
