@@ -82,4 +82,7 @@ class ReplayJournal(SolveJournal):
 
 
 def _described(verdict: Verdict) -> str:
-    return f"{signature(verdict) or verdict.status}, {verdict.passed} of {verdict.total} tests"
+    error = signature(verdict) or verdict.status
+    if verdict.status == "TLE":  # how many tests a slow program finishes depends on the machine's load
+        return error
+    return f"{error}, {verdict.passed} of {verdict.total} tests"
