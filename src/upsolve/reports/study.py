@@ -135,7 +135,6 @@ def _comparison(runs: list[Run], facts: _Facts, breakdowns: bool) -> Row:
     report = _critics(runs, facts, failure_of) | comparison_of(facts.db, runs, breakdowns)
     recalibrated = recalibrated_rows(_distinct_diagnoses(runs, facts), facts.every_solve, facts.problems)
     return report | {
-        "leaderboard": _labelled(report["leaderboard"], runs),
         "critics": by_lift(report["critics"], report["leaderboard"]),
         "recalibrated": _labelled(recalibrated, runs),
     }
