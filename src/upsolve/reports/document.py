@@ -26,7 +26,7 @@ from upsolve.trace.facts import (
     solve_facts,
 )
 from upsolve.trace.outcomes import comparison_for
-from upsolve.trace.runs import ARM, CRITICS_COMPARED, Run, runs_of
+from upsolve.trace.runs import Run, runs_of
 from upsolve.trace.summary import doubtful_solves
 
 _FORK = "A fork: it holds only solves that had failed, so its rates are not those of the whole set."
@@ -55,7 +55,7 @@ def report_of(db: Database, run: Run, bins: int = BINS) -> Report:
 def _leaderboard_for(db: Database, run: Run, study: Row | None) -> list[Row] | None:
     if study and study["kind"] == "compare":
         return list(study["leaderboard"])
-    if study and run.cell.get(ARM) == CRITICS_COMPARED:
+    if study and run.in_arm_of_critics:
         return [row for row in study["leaderboard"] if row["generator"] == conditions_of(run.cell)]
     compared = comparison_for(db, run.id)
     if compared is None:

@@ -9,7 +9,7 @@ from upsolve.calibration.measures import Floats, divide
 from upsolve.db.connection import Database
 from upsolve.options import NO_CRITIC
 from upsolve.reports.factorial import paired_row, with_holm
-from upsolve.reports.levels import conditions_of
+from upsolve.reports.levels import labelled
 from upsolve.reports.rows import ProblemIndex, groups_of, is_enough, ranked, row_of
 from upsolve.reports.shapes import Row
 from upsolve.trace.facts import SolveFact, solve_facts, solves_without_answer
@@ -36,7 +36,7 @@ def comparison_of(db: Database, runs: Sequence[Run], breakdowns: bool = True) ->
     ]
     problems = ProblemIndex(solve.problem for solve in arms[NO_CRITIC].values())
     tables = _leaderboards(complete, list(arms), problems, breakdowns)
-    tables["leaderboard"] = [row | {"generator": conditions_of(runs[0].cell)} for row in tables["leaderboard"]]
+    tables["leaderboard"] = labelled(tables["leaderboard"], runs[0].cell)
     failures = list(arms[NO_CRITIC].values())
     if ARM in runs[0].cell:  # an experiment makes its own first attempts, and some pass
         failures = [solve for solve in failures if not solve.counted or len(solve.attempts) > 1]

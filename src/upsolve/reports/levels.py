@@ -3,6 +3,7 @@
 import json
 from collections.abc import Sequence
 
+from upsolve.reports.shapes import Row
 from upsolve.trace.runs import ARM, Levels
 
 # Their levels are names. Any other factor is an option, whose value means nothing without the option's name.
@@ -21,6 +22,10 @@ def conditions_of(levels: Levels) -> str:
     """The generator, with the arm and the options that vary. Figures under different ones are never pooled."""
     factors = [factor for factor in levels if factor in ("generator", ARM) or factor not in _SPEAK_FOR_THEMSELVES]
     return ", ".join(level_text(factor, levels[factor]) for factor in factors)
+
+
+def labelled(rows: Sequence[Row], levels: Levels) -> list[Row]:
+    return [row | {"generator": conditions_of(levels)} for row in rows]
 
 
 def names_of(cells: Sequence[Levels]) -> list[str]:

@@ -16,7 +16,7 @@ from upsolve.reports.rows import FEWEST_CASES, FEWEST_PROBLEMS, row_of
 from upsolve.reports.shapes import Row
 from upsolve.trace.outcomes import comparison_for, comparisons
 from upsolve.trace.pools import Extent, Pool, pools_in
-from upsolve.trace.runs import ARM, CRITICS_COMPARED, Run, find_study, runs_of
+from upsolve.trace.runs import Run, Study, find_study, runs_of
 
 # For a whole page. Beyond it, resampling would keep the page waiting, and `upsolve report` gives the intervals.
 MOST_CASES_RESAMPLED = 3000
@@ -29,32 +29,38 @@ class Standing:
     calibration: list[Row]
     # From a comparison, which is the study `compared_in`. Empty where there has been none.
     leaderboard: list[Row]
-    compared_in: int | None
+    compared_in: Study | None
 
 
 def standings(db: Database, extent: Extent) -> dict[tuple[str, str], Standing]:
     """For each generator and feedback mode, since outcomes under different ones are never pooled."""
     found = {}
     for scope, rows in _calibration(db, extent).items():
-        runs = _comparison(db, extent, scope)
+        study = _study_to_compare_in(db, extent, scope)
+        runs = _compared_runs(db, study, scope) if study else []
         if runs:
             leaderboard = comparison_of(db, runs, breakdowns=False)["leaderboard"]
-            found[scope] = Standing(by_lift(rows, leaderboard), leaderboard, runs[0].study_id)
+            found[scope] = Standing(by_lift(rows, leaderboard), leaderboard, study)
         else:
             found[scope] = Standing(rows, [], None)
     return found
 
 
-def _comparison(db: Database, extent: Extent, scope: tuple[str, str]) -> list[Run]:
+def _study_to_compare_in(db: Database, extent: Extent, scope: tuple[str, str]) -> Study | None:
     if extent.run:
-        study = comparison_for(db, extent.run)
+        key = comparison_for(db, extent.run)
     else:
-        study = extent.study or comparisons(db).get(scope)
-    if study is None:
-        return []
-    if find_study(db, study).kind == "compare":
-        return runs_of(db, study)
-    compared = [run for run in runs_of(db, study) if run.cell.get(ARM) == CRITICS_COMPARED and _scope_of(run) == scope]
+        key = extent.study or comparisons(db).get(scope)
+    if key is None:
+        return None
+    return find_study(db, key)
+
+
+def _compared_runs(db: Database, study: Study, scope: tuple[str, str]) -> list[Run]:
+    runs = runs_of(db, study.id)
+    if study.kind == "compare":
+        return runs
+    compared = [run for run in runs if run.in_arm_of_critics and _scope_of(run) == scope]
     # A further axis gives a leaderboard for each of its values, and those are in the report.
     if len({conditions_of(run.cell) for run in compared}) > 1:
         return []

@@ -9,7 +9,7 @@ from upsolve.reports.budgets import against_resampling, planned_rows
 from upsolve.reports.critics import critic_pairs, critic_rows, recalibrated_rows
 from upsolve.reports.factorial import CellFacts, factorial_report
 from upsolve.reports.leaderboard import by_lift, comparison_of
-from upsolve.reports.levels import conditions_of, names_of
+from upsolve.reports.levels import conditions_of, labelled, names_of
 from upsolve.reports.root_cause import root_cause_report
 from upsolve.reports.rows import ProblemIndex
 from upsolve.reports.shapes import Row
@@ -18,7 +18,7 @@ from upsolve.reports.strategies import strategies_report
 from upsolve.trace.decisions import decisions_of_run
 from upsolve.trace.facts import DiagnosisFact, SolveFact, failures_without_a_test, repair_origins
 from upsolve.trace.reuse import calls_of_study
-from upsolve.trace.runs import ARM, CRITICS_COMPARED, Run, find_study
+from upsolve.trace.runs import Run, find_study
 from upsolve.trace.summary import doubtful_solves
 
 Solves = dict[int, SolveFact]
@@ -72,8 +72,8 @@ def _bench(run: Run, facts: _Facts) -> Row:
 
 
 def _experiment(runs: list[Run], plan: Row, facts: _Facts) -> Row:
-    compared = [run for run in runs if run.cell.get(ARM) == CRITICS_COMPARED]
-    others = [run for run in runs if run.cell.get(ARM) != CRITICS_COMPARED]
+    compared = [run for run in runs if run.in_arm_of_critics]
+    others = [run for run in runs if not run.in_arm_of_critics]
     comparisons = [_comparison(own, facts, breakdowns=False) for own in _by_conditions(compared)]
     critics = [_critics(own, facts) for own in _by_conditions(others)]
     cells = _cells(others, facts)
@@ -100,10 +100,6 @@ def _joined(parts: list[Row], tables: tuple[str, ...]) -> Row:
     return {table: [row for part in parts for row in part[table]] for table in tables}
 
 
-def _labelled(rows: list[Row], runs: list[Run]) -> list[Row]:
-    return [row | {"generator": conditions_of(runs[0].cell)} for row in rows]
-
-
 def _distinct_diagnoses(runs: list[Run], facts: _Facts) -> list[DiagnosisFact]:
     """A repair that cells share is one observation, not several."""
     distinct: dict[object, DiagnosisFact] = {}
@@ -120,8 +116,8 @@ def _distinct_diagnoses(runs: list[Run], facts: _Facts) -> list[DiagnosisFact]:
 def _critics(runs: list[Run], facts: _Facts, failure_of: dict[int, int] | None = None) -> Row:
     diagnoses = _distinct_diagnoses(runs, facts)
     return {
-        "critics": _labelled(critic_rows(diagnoses, facts.every_solve, facts.problems), runs),
-        "critic_pairs": _labelled(critic_pairs(diagnoses, facts.every_solve, facts.problems, failure_of), runs),
+        "critics": labelled(critic_rows(diagnoses, facts.every_solve, facts.problems), runs[0].cell),
+        "critic_pairs": labelled(critic_pairs(diagnoses, facts.every_solve, facts.problems, failure_of), runs[0].cell),
     }
 
 
@@ -136,7 +132,7 @@ def _comparison(runs: list[Run], facts: _Facts, breakdowns: bool) -> Row:
     recalibrated = recalibrated_rows(_distinct_diagnoses(runs, facts), facts.every_solve, facts.problems)
     return report | {
         "critics": by_lift(report["critics"], report["leaderboard"]),
-        "recalibrated": _labelled(recalibrated, runs),
+        "recalibrated": labelled(recalibrated, runs[0].cell),
     }
 
 

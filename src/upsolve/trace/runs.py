@@ -34,6 +34,11 @@ class Run:
     max_cost: float | None
     settings: RunSettings
 
+    @property
+    def in_arm_of_critics(self) -> bool:
+        """It is one of the runs that an experiment's `compare_critics` makes."""
+        return self.cell.get(ARM) == CRITICS_COMPARED
+
 
 @dataclass(frozen=True)
 class Task:

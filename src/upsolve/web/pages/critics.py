@@ -52,16 +52,15 @@ def _board(db: Database, query: Query, extent: Extent, scope: tuple[str, str], s
         query.link("/diagnoses", **vars(extent), generator=generator, feedback=feedback, critic=row["critic"])
         for row in rows
     ]
-    compared_in = find_study(db, standing.compared_in) if standing.compared_in else None
     # Beside a lift, only calibration on the same failures.
     beside = []
-    if extent.study and compared_in and compared_in.kind == "compare":
+    if extent.study and standing.compared_in and standing.compared_in.kind == "compare":
         beside = rows
     return {
         "generator": generator,
         "feedback": feedback,
         "leaderboard": leaderboard_table(standing.leaderboard, beside),
-        "compared_in": compared_in,
+        "compared_in": standing.compared_in,
         "calibration": Table("Calibration", _COLUMNS, rows, calibration_note(rows)),
         "pooled": conditions_in(db, [run for row in rows for run in row["runs"]]),
         "weighted": [row for row in rows if set(row["weights"]) != {1}],
