@@ -50,9 +50,10 @@ def test_critics_compared_in_an_experiment_have_a_leaderboard_unless_it_would_po
     write_records(map(doubling, range(2)))
     Path("e.toml").write_text(f'problems = "problems.jsonl"\ngenerator = "gen"\ncompare_critics = ["sage"]\n{axis}')
     api.experiment("e.toml")
+    ((run,),) = sqlite3.connect("upsolve.db").execute("select max(run_id) from diagnosis_details where critic = 'sage'")
     with client_of() as client:
-        pages = [client.get(address).text for address in ("/critics", "/critics?study=1")]
-    assert [page.count("<h3>Leaderboard</h3>") for page in pages] == [boards, boards]
+        pages = [client.get(address).text for address in ("/critics", "/critics?study=1", f"/critics?run={run}")]
+    assert [page.count("<h3>Leaderboard</h3>") for page in pages] == [boards] * 3
 
 
 def test_search_finds_parts_of_words_operators_chinese_and_classes(models):

@@ -16,7 +16,7 @@ from upsolve.reports.rows import FEWEST_CASES, FEWEST_PROBLEMS, row_of
 from upsolve.reports.shapes import Row
 from upsolve.trace.outcomes import comparison_for, comparisons
 from upsolve.trace.pools import Extent, Pool, pools_in
-from upsolve.trace.runs import Run, Study, find_study, runs_of
+from upsolve.trace.runs import Run, Study, find_run, find_study, runs_of
 
 # For a whole page. Beyond it, resampling would keep the page waiting, and `upsolve report` gives the intervals.
 MOST_CASES_RESAMPLED = 3000
@@ -48,7 +48,8 @@ def standings(db: Database, extent: Extent) -> dict[tuple[str, str], Standing]:
 
 def _study_to_compare_in(db: Database, extent: Extent, scope: tuple[str, str]) -> Study | None:
     if extent.run:
-        key = comparison_for(db, extent.run)
+        run = find_run(db, extent.run)
+        key = run.study_id if run.in_arm_of_critics else comparison_for(db, run.id)
     else:
         key = extent.study or comparisons(db).get(scope)
     if key is None:
