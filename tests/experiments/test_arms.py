@@ -164,3 +164,12 @@ def test_the_table_of_outcomes_gives_each_attempt_of_the_whole_study(cast):
 def test_a_bad_arm_or_comparison_is_named(cast, text, cause):
     with pytest.raises(api.InputError, match=f"e.toml: .*{cause}"):
         api.estimate(design(text))
+
+
+@pytest.mark.parametrize(("budget", "attempts"), [(100, 2), (4000, 5), (1_000_000, 21)])
+def test_an_estimate_stops_where_the_token_budget_would(models, budget, attempts):
+    """A fresh attempt at these problems is guessed to take a little over 900 tokens."""
+    models.add("gen", follows_advice, input_price=1, output_price=1)
+    cost = api.estimate(design(f'strategy = "resample"\nrounds = 20\ntoken_budget = {budget}'))
+    assert cost.calls == 4 * attempts
+    assert cost.typical_cost == pytest.approx(cost.calls * 950e-6, rel=0.05)

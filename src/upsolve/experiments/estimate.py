@@ -17,11 +17,12 @@ from upsolve.trace.settings import RunSettings
 # Guesses: a reply's length, and what a verdict and a diagnosis add to a prompt.
 _REPLY_TOKENS = 600
 _FEEDBACK_TOKENS = 300
+_TURN_TOKENS = _REPLY_TOKENS + _FEEDBACK_TOKENS
 
 
 @dataclass(frozen=True)
 class CostEstimate:
-    """If every problem uses every round. A cost is None where a model's price is unknown."""
+    """If every problem uses every round, or its token budget. A cost is None where a model's price is unknown."""
 
     runs: int
     problems: int
@@ -43,44 +44,72 @@ def with_reuse(estimate: CostEstimate, plan: Plan, db: Database) -> CostEstimate
     return replace(estimate, reused_calls=len(calls), reused_cost=_total(list(calls.values())))
 
 
+@dataclass(frozen=True)
+class _Call:
+    model: ModelSpec
+    prompt_tokens: int
+    # How often it may be asked.
+    tries: int = 1
+
+    @property
+    def reply_tokens(self) -> int:
+        return min(_REPLY_TOKENS, self.model.max_tokens)
+
+
 def estimate_cost(runs: Sequence[RunSettings], statements: Sequence[str], from_given: bool = False) -> CostEstimate:
     """One statement for each solve of a run. `from_given` is for a comparison, whose first attempts exist."""
     statement = sum(map(estimate_tokens, statements)) // len(statements) + _FEEDBACK_TOKENS
-    first_attempts: set[tuple[ModelSpec, int]] = set()
-    # Per problem: the model, how many earlier turns its prompt holds, and how often it may be asked.
-    calls: list[tuple[ModelSpec, int, int]] = []
+    calls = _calls_for_one_problem(runs, statement, from_given)
+    typical = []
+    highest = []
+    for call in calls:
+        model = call.model
+        typical.append(price_of(model, call.prompt_tokens, call.reply_tokens))
+        highest += [price_of(model, min(2 * call.prompt_tokens, model.context_tokens), model.max_tokens)] * call.tries
+    solves = len(statements)
+    return CostEstimate(len(runs), solves, len(calls) * solves, _total(typical, solves), _total(highest, solves))
+
+
+def _calls_for_one_problem(runs: Sequence[RunSettings], statement: int, from_given: bool) -> list[_Call]:
+    first_attempts: dict[tuple[ModelSpec, int], _Call] = {}
+    calls: list[_Call] = []
     authors: set[tuple[str, ...]] = set()
     for settings in runs:
         own = tuple(critic.author for critic in settings.model_critics)
         if from_given and own and own in authors:  # another way to a confidence in the same diagnoses
-            calls += [(model, 1, 1) for critic in settings.model_critics for model in calls_for_confidence(critic)]
+            for critic in settings.model_critics:
+                calls += [_Call(model, statement + _TURN_TOKENS) for model in calls_for_confidence(critic)]
             continue
         authors.add(own)
         if settings.generator:
-            first_attempts.add((settings.generator, settings.seed))
-            strategy = strategy_named(settings.strategy)
-            calls += [(settings.generator, 1, 1)] * strategy.calls_once
-            for round in range(1, settings.rounds + 1):
-                turns = _turns_in_prompt(settings, round)
-                if strategy.published:
-                    asks = 1
-                else:
-                    asks = 1 + settings.reasks
-                calls.append((settings.generator, turns, asks))
-                calls += [(settings.generator, turns, 1)] * strategy.calls_per_round
-                for critic in settings.model_critics:
-                    calls.append((critic, turns, TRIES))
-                    calls += [(model, turns, 1) for model in calls_for_confidence(critic)]
+            first_attempts[settings.generator, settings.seed] = _Call(settings.generator, statement)
+            calls += _further_calls(settings, settings.generator, statement)
     if not from_given:
-        calls += [(generator, 0, 1) for generator, _ in first_attempts]
-    typical = []
-    highest = []
-    for model, turns, tries in calls:
-        prompt = statement + turns * (_REPLY_TOKENS + _FEEDBACK_TOKENS)
-        typical.append(price_of(model, prompt, min(_REPLY_TOKENS, model.max_tokens)))
-        highest += [price_of(model, min(2 * prompt, model.context_tokens), model.max_tokens)] * tries
-    solves = len(statements)
-    return CostEstimate(len(runs), solves, len(calls) * solves, _total(typical, solves), _total(highest, solves))
+        calls += first_attempts.values()
+    return calls
+
+
+def _further_calls(settings: RunSettings, generator: ModelSpec, statement: int) -> list[_Call]:
+    """Those of a solve that never passes, beside its first attempt."""
+    strategy = strategy_named(settings.strategy)
+    asks = 1 if strategy.published else 1 + settings.reasks
+    first_attempt = _Call(generator, statement)
+    calls = [_Call(generator, statement + _TURN_TOKENS)] * strategy.calls_once
+    for round in range(1, settings.rounds + 1):
+        # A first attempt is often much shorter than the guess, so one round is always allowed for.
+        if round > 1 and settings.token_budget and _tokens_of([first_attempt, *calls]) >= settings.token_budget:
+            break
+        prompt = statement + _turns_in_prompt(settings, round) * _TURN_TOKENS
+        calls.append(_Call(generator, prompt, asks))
+        calls += [_Call(generator, prompt)] * strategy.calls_per_round
+        for critic in settings.model_critics:
+            calls.append(_Call(critic, prompt, TRIES))
+            calls += [_Call(model, prompt) for model in calls_for_confidence(critic)]
+    return calls
+
+
+def _tokens_of(calls: list[_Call]) -> int:
+    return sum(call.prompt_tokens + call.reply_tokens for call in calls)
 
 
 def _total(costs: list[float | None], times: int = 1) -> float | None:
