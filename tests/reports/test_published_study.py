@@ -1,4 +1,4 @@
-"""The study's figures in the manual follow from its published table of outcomes, by plain arithmetic."""
+"""The study's figures in the manual follow from its published tables of outcomes, by plain arithmetic."""
 
 import csv
 from collections import defaultdict
@@ -7,16 +7,22 @@ from pathlib import Path
 import pytest
 
 DOCS = Path(__file__).parents[2] / "docs"
+FILES = {"HumanEval+": "humaneval-outcomes.csv", "MBPP+": "mbpp-outcomes.csv"}
 BUDGET = 1500
 ARMS = ("resample", "auto", "repair", "stateless", "self-repair", "other family")
 CRITICS = ("none", "evidence", "local-critic", "local-critic@logprob", "local", "local@logprob")
 
 
+@pytest.fixture(scope="module", params=FILES)
+def problem_set(request):
+    return request.param
+
+
 @pytest.fixture(scope="module")
-def cells():
+def cells(problem_set):
     """For each cell, each problem's attempts."""
     found = defaultdict(lambda: defaultdict(list))
-    for row in csv.DictReader((DOCS / "study" / "humaneval-outcomes.csv").read_text().splitlines()):
+    for row in csv.DictReader((DOCS / "study" / FILES[problem_set]).read_text().splitlines()):
         found[row["cell"].partition(" (")[0]][row["problem"]].append(row)
     return found
 
@@ -38,28 +44,28 @@ def solved_within_budget(solves):
 
 
 @pytest.mark.parametrize("arm", ARMS)
-def test_each_arms_solve_rate_and_repetition(cells, arm):
-    row = table_with("Error repetition")[arm]
+def test_each_arms_solve_rate_and_repetition(problem_set, cells, arm):
+    row = table_with("Arm")[arm]
     solves = cells[arm]
-    assert row["Solved"].startswith(f"{len(solved_within_budget(solves)) / len(solves):.1%} [")
+    assert row[f"Solved, {problem_set}"].startswith(f"{len(solved_within_budget(solves)) / len(solves):.1%} [")
     repairs = [attempt for attempts in solves.values() for attempt in attempts[1:]]
     withheld = sum(int(repair["withheld"]) for repair in repairs)
     repeated = withheld + sum(int(repair["repeated_error"]) for repair in repairs)
     failed = withheld + sum(repair["base_verdict"] != "AC" for repair in repairs)
-    assert row["Error repetition"].startswith(f"{repeated / failed:.1%} [")
+    assert row[f"Repetition, {problem_set}"].startswith(f"{repeated / failed:.1%} [")
 
 
-def test_the_planned_comparisons(cells):
-    rows = table_with("Won, lost")
+def test_the_planned_comparisons(problem_set, cells):
+    rows = table_with("Planned comparison")
     assert len(rows) == 6
     for pair, row in rows.items():
         first, second = (solved_within_budget(cells[arm]) for arm in pair.split(" against "))
-        assert row["Won, lost"] == f"{len(first - second)}, {len(second - first)}"
+        assert row[f"Won, lost, {problem_set}"] == f"{len(first - second)}, {len(second - first)}"
 
 
 @pytest.mark.parametrize("critic", CRITICS)
-def test_each_critics_fixes_and_calibration(cells, critic):
-    row = table_with("ECE, recalibrated")[critic]
+def test_each_critics_fixes_and_calibration(problem_set, cells, critic):
+    row = table_with(f"On {problem_set}")[critic]
     repairs = [attempts[1] for attempts in cells[f"critics compared, {critic}"].values() if len(attempts) == 2]
     assert row["Fixed"] == str(sum(repair["verdict"] == "AC" for repair in repairs))
     if critic == "none":
