@@ -82,18 +82,20 @@ def _calls_for_one_problem(runs: Sequence[RunSettings], statement: int, from_giv
             continue
         authors.add(own)
         if settings.generator:
-            first_attempts[settings.generator, settings.seed] = _Call(settings.generator, statement)
-            calls += _further_calls(settings, settings.generator, statement)
+            first_attempt = _Call(settings.generator, statement)
+            first_attempts[settings.generator, settings.seed] = first_attempt
+            calls += _calls_after(first_attempt, settings)
     if not from_given:
         calls += first_attempts.values()
     return calls
 
 
-def _further_calls(settings: RunSettings, generator: ModelSpec, statement: int) -> list[_Call]:
-    """Those of a solve that never passes, beside its first attempt."""
+def _calls_after(first_attempt: _Call, settings: RunSettings) -> list[_Call]:
+    """The other calls of a solve that never passes."""
+    generator = first_attempt.model
+    statement = first_attempt.prompt_tokens
     strategy = strategy_named(settings.strategy)
     asks = 1 if strategy.published else 1 + settings.reasks
-    first_attempt = _Call(generator, statement)
     calls = [_Call(generator, statement + _TURN_TOKENS)] * strategy.calls_once
     for round in range(1, settings.rounds + 1):
         # A first attempt is often much shorter than the guess, so one round is always allowed for.

@@ -57,7 +57,7 @@ def _leaderboard_for(db: Database, run: Run, study: Row | None) -> list[Row] | N
         return list(study["leaderboard"])
     if study and run.in_arm_of_critics:
         return [row for row in study["leaderboard"] if row["generator"] == conditions_of(run.cell)]
-    compared = comparison_for(db, run.id)
+    compared = comparison_for(db, run)
     if compared is None:
         return None
     return list(comparison_of(db, runs_of(db, compared), breakdowns=False)["leaderboard"])

@@ -48,8 +48,7 @@ def standings(db: Database, extent: Extent) -> dict[tuple[str, str], Standing]:
 
 def _study_to_compare_in(db: Database, extent: Extent, scope: tuple[str, str]) -> Study | None:
     if extent.run:
-        run = find_run(db, extent.run)
-        key = run.study_id if run.in_arm_of_critics else comparison_for(db, run.id)
+        key = comparison_for(db, find_run(db, extent.run))
     else:
         key = extent.study or comparisons(db).get(scope)
     if key is None:

@@ -65,8 +65,10 @@ def comparisons(db: Database) -> dict[tuple[str, str], int]:
     return {(generator, feedback): study for generator, feedback, study in db.rows(sql, [CRITICS_COMPARED])}
 
 
-def comparison_for(db: Database, run_id: int) -> int | None:
-    """The comparison that the run is part of, or else the latest one on its failures."""
+def comparison_for(db: Database, run: Run) -> int | None:
+    """The study whose comparison the run is part of, or else the latest comparison on its failures."""
+    if run.in_arm_of_critics:
+        return run.study_id
     # A study's plan names its source by a number that merging changes, so look for the failure itself.
     sql = """
         select t.id from runs own join studies t on t.kind = 'compare'
@@ -78,7 +80,7 @@ def comparison_for(db: Database, run_id: int) -> int | None:
             where s.run_id = own.id and s.problem_hash = first.problem_hash and a.code = first.given_code)
         order by t.id is own.study_id desc, t.id desc limit 1
     """
-    return next((study for (study,) in db.rows(sql, [run_id])), None)
+    return next((study for (study,) in db.rows(sql, [run.id])), None)
 
 
 def failures_of(db: Database, run: Run) -> list[Task]:
