@@ -1,11 +1,13 @@
 """Both engines, with the real embedded model in its smallest size."""
 
 import contextlib
+import fcntl
 import json
 import string
 import subprocess
 import sys
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
@@ -21,7 +23,7 @@ from upsolve.config import Config, ModelAlias
 from upsolve.errors import InputError, UpsolveError
 from upsolve.models.catalog import resolve_model
 from upsolve.models.embedded.conversion import convert
-from upsolve.models.embedded.engines import LlamaCpp, OpenVino, _network_folder, engine_for
+from upsolve.models.embedded.engines import LlamaCpp, OpenVino, _network_folder, _turns, engine_for
 from upsolve.models.embedded.model_file import describe
 from upsolve.models.embedded.weights import gguf_file
 from upsolve.models.failures import Failure
@@ -249,6 +251,59 @@ def test_openvino_tells_neighbouring_positions_apart_far_into_a_prompt(monkeypat
         reply = ask(gateway, spec, question, opening=f"The numbers are {numbers[0]},")
     assert reply.usage.input_tokens > 1024
     assert reply.text.startswith(f"The numbers are {listed}")
+
+
+def test_guessing_from_the_prompt_changes_no_reply_and_no_count(monkeypatch):
+    monkeypatch.delenv("UPSOLVE_ENGINE", raising=False)
+    code = "def mean(values):\n    return sum(values) / len(values)"
+    question = f"```python\n{code}\n```\nRepeat that function exactly."
+    request = {"opening": "```python\ndef mean(", "copies": True}
+    spec = model(max_tokens=30, temperature=0.7)
+
+    def replies():
+        answers = [ask(gateway, spec, question, seed=seed, **request) for seed in range(4)]
+        return [(answer.text, answer.usage.output_tokens) for answer in answers]
+
+    with contextlib.closing(Gateway()) as gateway:
+        ask(
+            gateway, spec, question, **request
+        )  # the first call fills the prompt cache, which can change the arithmetic
+        with_guesses = replies()
+        ask(gateway, model(max_tokens=1), "Hello", logprobs=True)  # this ends the guessing
+        ask(gateway, spec, question, **request)
+        assert with_guesses == replies()
+    assert any(code in text for text, _ in with_guesses)
+
+
+def counted(last):
+    return ", ".join(map(str, range(1, last + 1)))
+
+
+def test_a_reply_that_is_under_way_when_a_second_request_comes_is_whole(monkeypatch):
+    monkeypatch.delenv("UPSOLVE_ENGINE", raising=False)
+    with contextlib.closing(Gateway()) as gateway, ThreadPoolExecutor(1) as threads:
+        ask(gateway, model(max_tokens=1), "Hello")
+        engine = psutil.Process(running_engine(gateway).child.process.pid)
+        idle_seconds = engine.cpu_times().user
+        counting = threads.submit(ask, gateway, model(max_tokens=40), "Count.", opening=counted(14) + ",")
+        while engine.cpu_times().user < idle_seconds + 0.3 and not counting.done():
+            time.sleep(0.01)
+        assert "Paris" in ask(gateway, model(), "What is the capital of France?").text
+    assert (counting.result().text, counting.result().usage.output_tokens) == (counted(24) + ",", 40)
+
+
+def test_an_engine_waits_while_another_has_its_turn(monkeypatch):
+    monkeypatch.delenv("UPSOLVE_ENGINE", raising=False)
+    with contextlib.closing(Gateway()) as gateway, ThreadPoolExecutor(1) as threads:
+        ask(gateway, model(max_tokens=1), "Hello")
+        fcntl.lockf(_turns(), fcntl.LOCK_EX)
+        try:
+            asking = threads.submit(ask, gateway, model(max_tokens=1), "Hello")
+            with pytest.raises(TimeoutError):
+                asking.result(1)
+        finally:
+            fcntl.lockf(_turns(), fcntl.LOCK_UN)
+        assert asking.result(90).usage.output_tokens == 1
 
 
 def test_the_tokenizer_made_from_a_gguf_file_splits_as_the_publishers_does(file):

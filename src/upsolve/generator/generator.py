@@ -93,7 +93,9 @@ class Generator:
         else:
             opening = self._opening(brief, style)
         messages = fitted(self.model, history[restart:], compose, reserved=estimate_tokens(opening))
-        reply = self.journal.ask(self.model, Request(messages, opening=opening), round=round, role=role, sample=sample)
+        copies = bool(history[restart:]) and (not afresh or self._shows_code(history[-1]))
+        request = Request(messages, opening=opening, copies=copies)
+        reply = self.journal.ask(self.model, request, round=round, role=role, sample=sample)
         return extract_code(reply.text, brief)
 
     def _shows_code(self, turn: Turn) -> bool:

@@ -65,7 +65,7 @@ class Caller:
         body = {"messages": _messages(spec, request), **settings}
         if spec.embedded:
             tokens = prompt_tokens(request) + estimate_tokens(request.opening) + spec.max_tokens
-            return self.embedded.complete(spec, body, tokens, stop)
+            return self.embedded.complete(spec, body | {"copies": request.copies}, tokens, stop)
         if is_own_server(spec.alias):
             send = directly
         elif self._litellm:

@@ -110,10 +110,13 @@ class Request:
     opening: str = ""
     # Ask for the likeliest first tokens too.
     logprobs: bool = False
+    # The reply is likely to copy much of the prompt. That changes only how fast an embedded model writes it.
+    copies: bool = False
 
     def as_json(self) -> str:
         """A recorded call is known by the hash of this, so a field that is newer than some is left out unless set."""
         fields = asdict(self)
+        del fields["copies"]
         if not self.logprobs:
             del fields["logprobs"]
         return json.dumps(fields)

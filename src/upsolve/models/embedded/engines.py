@@ -1,5 +1,6 @@
 """The two engines: OpenVINO, which is faster, for the families that it can run here, and llama.cpp for any GGUF."""
 
+import functools
 import importlib.util
 import logging
 import os
@@ -7,8 +8,9 @@ import secrets
 import subprocess
 import sys
 import tempfile
+from multiprocessing.reduction import send_handle
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 from upsolve.cache import cache_folder, staged
 from upsolve.errors import InputError, UpsolveError
@@ -83,6 +85,7 @@ class OpenVino:
     def __init__(self, file: ModelFile, room_tokens: int) -> None:
         settings = (_network_folder(file), room_tokens, without_clock(file.chat_template))
         self.child = _EngineProcess("openvino_engine.serving", settings, file.path)
+        send_handle(self.child.pipe, _turns().fileno(), self.child.process.pid)
 
     @staticmethod
     def memory(file: ModelFile, tokens: int) -> int:
@@ -125,6 +128,12 @@ def engine_for(file: ModelFile) -> type[Engine]:
     if file.of_known_family and not wanted and importlib.util.find_spec("openvino_genai"):
         return OpenVino
     return LlamaCpp
+
+
+@functools.cache
+def _turns() -> IO[bytes]:
+    """Return the file that this process's engines lock for each pass. Each uses all cores, so they must take turns."""
+    return tempfile.TemporaryFile()
 
 
 def _network_folder(file: ModelFile) -> Path:

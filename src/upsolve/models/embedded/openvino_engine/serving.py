@@ -1,10 +1,12 @@
 """The child process in which OpenVINO serves one model, with all the requests in progress in one batch."""
 
+import fcntl
 import itertools
 import os
 import traceback
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from multiprocessing.connection import Connection
+from multiprocessing.reduction import recv_handle
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +24,12 @@ from upsolve.models.transports import Completion
 
 _TOKENS_IN_A_BLOCK = 32
 _TOKENS_IN_A_PASS = 256
+# How many tokens a pass guesses from the prompt, and checks. With AVX2 a fourth guess costs more than it saves.
+_GUESSES_WHEN_COPYING = 3
+_GUESSES_OTHERWISE = 1
+_TOKENS_MATCHED_FOR_A_GUESS = 3
+# Calls that waited for the engine to start all arrive within this time.
+_GATHERING_SECONDS = 0.1
 _ARITHMETIC = {
     # Activations are rounded to eight bits in groups of this many. Smaller groups are slower and hardly more exact.
     "DYNAMIC_QUANTIZATION_GROUP_SIZE": 128,
@@ -33,54 +41,91 @@ _ARITHMETIC = {
 @dataclass(eq=False)
 class _Reply:
     call: Connection
-    handle: GenerationHandle
-    stops: list[str]
-    prompt_tokens: int
+    body: dict[str, Any]
+    prompt: list[int]
     most_tokens: int
-    # Whether the reply is to end after one token, and give the candidates for that token.
-    ranks_tokens: bool
     tokens: list[int] = field(default_factory=list)
+
+    @property
+    def ranks_tokens(self) -> bool:
+        """Tell whether the reply is to end after one token, and give the candidates for that token."""
+        return "top_logprobs" in self.body
 
 
 class Batch:
-    """Requests join between passes. A finished request's cache is kept for prompts that begin alike."""
+    """Requests join between passes. A finished request's cache is kept for prompts that begin alike.
+
+    While requests come one at a time, each pass also checks a guess at the next tokens, copied from the prompt. A guess
+    stands only if it is the token that is then sampled, so replies are as likely as without. Guessing slows a batch
+    down and cannot rank tokens, and a pipeline cannot turn it off, so the first such need replaces the pipeline.
+    """
 
     def __init__(self, folder: Path, room_tokens: int, chat_template: str) -> None:
+        self._folder = folder
         self._room_tokens = room_tokens
         self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
         self._template = ImmutableSandboxedEnvironment(trim_blocks=True, lstrip_blocks=True).from_string(chat_template)
-        self._replies: list[_Reply] = []
+        self._waiting: list[_Reply] = []
+        self._running: dict[_Reply, GenerationHandle] = {}
         self._numbers = itertools.count()
-        scheduler = genai.SchedulerConfig()
-        scheduler.num_kv_blocks = room_tokens // _TOKENS_IN_A_BLOCK + 2
-        scheduler.max_num_batched_tokens = _TOKENS_IN_A_PASS
-        scheduler.enable_prefix_caching = True
-        self._pipeline = genai.ContinuousBatchingPipeline(folder, scheduler, "CPU", _ARITHMETIC)
+        self._guesses = True
+        self._pipeline: genai.ContinuousBatchingPipeline | None = None
 
     @property
     def busy(self) -> bool:
-        return bool(self._replies)
+        return bool(self._waiting or self._running)
+
+    @property
+    def loaded(self) -> bool:
+        return self._pipeline is not None
 
     def add(self, call: Connection, body: dict[str, Any]) -> None:
         prompt = self._tokenizer.encode(self._prompt(body["messages"])).ids
         most_tokens = min(body["max_tokens"], self._room_tokens - len(prompt))
         if most_tokens < 1:
             raise ValueError(f"a prompt of {len(prompt)} tokens does not fit in {self._room_tokens}")
-        config = self._sampling(body, most_tokens)
-        handle = self._pipeline.add_request(next(self._numbers), openvino.Tensor(np.array([prompt])), config)
-        self._replies.append(
-            _Reply(call, handle, body.get("stop", []), len(prompt), most_tokens, "top_logprobs" in body)
-        )
+        reply = _Reply(call, body, prompt, most_tokens)
+        if self._guesses and (self.busy or reply.ranks_tokens):
+            self._stop_guessing()
+        self._waiting.append(reply)
 
     def step(self) -> None:
         """Make one pass over the weights, and send the replies that it ended."""
-        self._pipeline.step()
-        for reply in list(self._replies):
-            completion = self._completion(reply)
+        if self._pipeline is None:
+            self._pipeline = self._new_pipeline()
+        while self._waiting:
+            self._start(self._waiting.pop(0), self._pipeline)
+        if self._running:
+            self._pipeline.step()
+        for reply, handle in list(self._running.items()):
+            completion = self._completion(reply, handle)
             if completion:
-                self._replies.remove(reply)
-                reply.handle.stop()
+                del self._running[reply]
+                handle.stop()
                 answer(reply.call, completion)
+
+    def _stop_guessing(self) -> None:
+        """A reply that is under way starts again."""
+        self._waiting += [replace(reply, tokens=[]) for reply in self._running]
+        self._running.clear()
+        self._pipeline = None
+        self._guesses = False
+
+    def _new_pipeline(self) -> genai.ContinuousBatchingPipeline:
+        scheduler = genai.SchedulerConfig()
+        scheduler.num_kv_blocks = self._room_tokens // _TOKENS_IN_A_BLOCK + 2
+        scheduler.max_num_batched_tokens = _TOKENS_IN_A_PASS
+        scheduler.enable_prefix_caching = True
+        properties = _ARITHMETIC | {"prompt_lookup": self._guesses}
+        return genai.ContinuousBatchingPipeline(self._folder, scheduler, "CPU", properties)
+
+    def _start(self, reply: _Reply, pipeline: genai.ContinuousBatchingPipeline) -> None:
+        try:
+            config = self._sampling(reply, pipeline.get_config())
+            prompt = openvino.Tensor(np.array([reply.prompt]))
+            self._running[reply] = pipeline.add_request(next(self._numbers), prompt, config)
+        except (ValueError, RuntimeError) as error:
+            answer(reply.call, Failure(str(error), status=400))
 
     def _prompt(self, messages: list[dict[str, str]]) -> str:
         """A last message from the assistant is the start of its reply."""
@@ -89,10 +134,13 @@ class Batch:
             begun = messages.pop()["content"]
         return self._template.render(messages=messages, add_generation_prompt=True, strftime_now=True) + begun
 
-    def _sampling(self, body: dict[str, Any], most_tokens: int) -> genai.GenerationConfig:
-        config = self._pipeline.get_config()
-        config.max_new_tokens = most_tokens
-        if "top_logprobs" in body:
+    def _sampling(self, reply: _Reply, config: genai.GenerationConfig) -> genai.GenerationConfig:
+        body = reply.body
+        config.max_new_tokens = reply.most_tokens
+        if self._guesses:
+            config.max_ngram_size = _TOKENS_MATCHED_FOR_A_GUESS
+            config.num_assistant_tokens = _GUESSES_WHEN_COPYING if body.get("copies") else _GUESSES_OTHERWISE
+        if reply.ranks_tokens:
             # The engine tells only the log-probabilities of tokens that it chose, so let a beam choose each.
             beams = body["top_logprobs"]
             config.update_generation_config(max_new_tokens=1, num_beams=beams, num_return_sequences=beams)
@@ -106,41 +154,50 @@ class Batch:
             config.structured_output_config = genai.StructuredOutputConfig(regex=pattern)
         return config
 
-    def _ranking(self, reply: _Reply) -> Completion | None:
-        if reply.handle.get_status() == genai.GenerationStatus.RUNNING:
+    def _ranking(self, reply: _Reply, handle: GenerationHandle) -> Completion | None:
+        if handle.get_status() == genai.GenerationStatus.RUNNING:
             return None
-        beams = sorted(reply.handle.read_all(), key=lambda beam: -beam.score)
+        beams = sorted(handle.read_all(), key=lambda beam: -beam.score)
         ranked = tuple((self._tokenizer.decode(beam.generated_ids), beam.score) for beam in beams)
-        return Completion("".join(token for token, _ in ranked[:1]), "length", (reply.prompt_tokens, 1), "", ranked)
+        return Completion("".join(token for token, _ in ranked[:1]), "length", (len(reply.prompt), 1), "", ranked)
 
-    def _completion(self, reply: _Reply) -> Completion | None:
+    def _completion(self, reply: _Reply, handle: GenerationHandle) -> Completion | None:
         if reply.ranks_tokens:
-            return self._ranking(reply)
-        while reply.handle.can_read():
-            for output in reply.handle.read().values():
-                reply.tokens += output.generated_ids
-        text = self._tokenizer.decode(reply.tokens)
-        stopped_at = [text.index(stop) for stop in reply.stops if stop in text]
-        if not stopped_at and reply.handle.get_status() == genai.GenerationStatus.RUNNING:
+            return self._ranking(reply, handle)
+        while handle.can_read():
+            for output in handle.read().values():
+                for token in output.generated_ids:
+                    # A pass may give several tokens, and those after a stop are not part of the reply.
+                    reply.tokens.append(token)
+                    if stopped := self._stopped(reply):
+                        return stopped
+        if handle.get_status() == genai.GenerationStatus.RUNNING:
             return None
-        if not stopped_at and len(reply.tokens) >= reply.most_tokens:
-            reason = "length"
-        else:
-            reason = "stop"
-        return Completion(text[: min(stopped_at, default=None)], reason, (reply.prompt_tokens, len(reply.tokens)), "")
+        reason = "length" if len(reply.tokens) >= reply.most_tokens else "stop"
+        return Completion(self._tokenizer.decode(reply.tokens), reason, (len(reply.prompt), len(reply.tokens)), "")
+
+    def _stopped(self, reply: _Reply) -> Completion | None:
+        text = self._tokenizer.decode(reply.tokens)
+        stopped_at = [text.index(stop) for stop in reply.body.get("stop", []) if stop in text]
+        if not stopped_at:
+            return None
+        return Completion(text[: min(stopped_at)], "stop", (len(reply.prompt), len(reply.tokens)), "")
 
 
 def serve(pipe: Connection) -> None:
     batch = Batch(*pipe.recv())
     pipe.send("ready")
+    turns = recv_handle(pipe)
     while True:
-        while not batch.busy or pipe.poll():
+        while not batch.busy or pipe.poll(0 if batch.loaded else _GATHERING_SECONDS):
             call = next_call(pipe)
             try:
                 batch.add(call, call.recv())
             except (ValueError, RuntimeError) as error:
                 answer(call, Failure(str(error), status=400))
+        fcntl.lockf(turns, fcntl.LOCK_EX)
         batch.step()
+        fcntl.lockf(turns, fcntl.LOCK_UN)
 
 
 if __name__ == "__main__":
