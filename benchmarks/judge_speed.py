@@ -38,14 +38,8 @@ for sample in map(json.loads, open("samples.jsonl")):
     with contextlib.suppress(BaseException), contextlib.redirect_stdout(io.StringIO()):
         signal.alarm(3)
         exec(problem["prompt"] + sample["completion"], names)
-        function = names[problem["entry_point"]]
-        if "calls" in sample:
-            for arguments in (problem["base_input"] + problem["plus_input"])[: sample["calls"]]:
-                signal.alarm(4)
-                function(*arguments)
-        else:
-            exec(problem["test"], names)
-            names["check"](function)
+        exec(problem["test"], names)
+        names["check"](names[problem["entry_point"]])
     signal.alarm(0)
 print(time.perf_counter() - started)
 """
@@ -78,16 +72,13 @@ def our_judging(problems: str, samples: Path, results: list) -> float:
     return timing.seconds
 
 
-def report(folder: Path, problems: str, results: list, ours: list, theirs: list, seconds: float) -> None:
+def report(results: list, ours: list, theirs: list, seconds: float) -> None:
     differing = {(r["problem"], r["verdict"], str(b)) for r, a, b in zip(results, ours, theirs, strict=True) if a != b}
     print(
         f"  {sum(r['verdict'] == 'AC' for r in results)} of {len(results)} accepted; differences: {sorted(differing)}"
     )
-    floor = float(timed(fenced(folder, [sys.executable, "-c", BARE, DATA / problems])).output)
-    print(
-        f"  bare in one process: {floor:.2f} s; upsolve takes {seconds * WORKERS / floor:.1f}x that in core time",
-        flush=True,
-    )
+    own = sum(result["seconds"] for result in results)
+    print(f"  the programs' processes used {own:.1f} s, {own / seconds / WORKERS:.0%} of the workers' time", flush=True)
 
 
 def against_human_eval(folder: Path, name: str, samples: list[dict]) -> None:
@@ -95,7 +86,9 @@ def against_human_eval(folder: Path, name: str, samples: list[dict]) -> None:
     peer = fenced(folder, [PEER_PYTHON, "-c", HUMAN_EVAL, WORKERS])
     seconds = race(name, "human-eval", lambda: timed(peer).seconds, lambda: our_judging("humaneval", path, results))
     theirs = [row["passed"] for row in read_lines(folder / "samples.jsonl_results.jsonl")]
-    report(folder, "HumanEval.jsonl.gz", results, [r["verdict"] == "AC" for r in results], theirs, seconds)
+    report(results, [r["verdict"] == "AC" for r in results], theirs, seconds)
+    floor = float(timed(fenced(folder, [sys.executable, "-c", BARE, DATA / "HumanEval.jsonl.gz"])).output)
+    print(f"  bare in one process: {floor:.2f} s", flush=True)
 
 
 def references(folder: Path) -> None:
@@ -147,17 +140,13 @@ def against_evalplus(
         warming = "from evalplus.evaluate import *; get_groundtruth(get_{0}_plus(), get_{0}_plus_hash(), {1})"
         names = ("mbpp", "MBPP_OUTPUT_NOT_NONE_TASKS") if dataset == "mbpp" else ("human_eval", [])
         timed(fenced(folder, [PEER_PYTHON, "-c", warming.format(*names)]), env=os.environ | settings)
-        ours()
+        empty = write_lines(folder / "empty.jsonl", ({**row, "solution": "pass"} for row in rows))
+        our_judging(f"{dataset}+", empty, [])
     seconds = race(name, "evalplus", peer, ours, repeats)
     judged = json.loads(verdicts.read_text())["eval"]
     statuses = [(judged[row["task_id"]][0]["base_status"], judged[row["task_id"]][0]["plus_status"]) for row in rows]
     theirs = [(base == "pass", base == plus == "pass") for base, plus in statuses]
-    # The floor makes the calls that a judge which stops at the first failure has to make.
-    calls = [min(result["passed"] + 1, result["total"]) for result in results]
-    write_lines(
-        path, ({**row, "completion": f"\n{row['solution']}", "calls": n} for row, n in zip(rows, calls, strict=True))
-    )
-    report(folder, file, results, [(r["base_verdict"] == "AC", r["verdict"] == "AC") for r in results], theirs, seconds)
+    report(results, [(r["base_verdict"] == "AC", r["verdict"] == "AC") for r in results], theirs, seconds)
 
 
 def plus(folder: Path) -> None:

@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 from scripted import doubling, write_records
 
 from upsolve import api
+from upsolve.judge.local.judge import LocalJudge
 from upsolve.judge.samples import pass_at_k
 
 
@@ -22,6 +23,21 @@ def test_samples_for_one_problem_are_judged_in_order_with_no_figure_past_their_n
     summary = api.judge("humaneval", samples=samples, k=(1, 2, 5), workers=3)
     assert [result.verdict for result in summary.results] == ["AC", "WA", "AC"]
     assert (summary.problems, summary.pass_at_k) == (1, {"1": pytest.approx(2 / 3), "2": 1, "5": None})
+
+
+def test_a_sample_whose_reference_was_slow_is_started_first_and_reported_in_its_place(monkeypatch):
+    busy = "    import time\n    while time.process_time() < 1.1: pass\n"
+    table = {"prompt": "def f(x):\n", "entry_point": "f", "base_input": [[1]], "plus_input": []}
+    bodies = {"quick": "    return x\n", "also quick": "    return x\n", "slow": f"{busy}    return x\n"}
+    problems = write_records([table | {"task_id": name, "canonical_solution": body} for name, body in bodies.items()])
+    samples = write_records([{"task_id": name, "completion": "    return 1"} for name in bodies], "samples.jsonl")
+    api.judge(problems, samples=samples)
+    started = []
+    judge = LocalJudge.judge
+    monkeypatch.setattr(LocalJudge, "judge", lambda *call: started.append(call[1].id) or judge(*call))
+    results = api.judge(problems, samples=samples, workers=1).results
+    assert started == ["slow", "quick", "also quick"]
+    assert [(result.problem, result.verdict) for result in results] == [(name, "AC") for name in bodies]
 
 
 def test_a_solution_and_its_tests_may_use_the_prompts_helpers():

@@ -1,5 +1,6 @@
 """Judging a file of samples as a stream, and pass@k."""
 
+import itertools
 import math
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
@@ -8,14 +9,15 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from upsolve.errors import InputError, JudgeError
+from upsolve.judge.local.function_tests import seconds_on_tables
 from upsolve.judge.verdict import Judge, Verdict
 from upsolve.problems.problem import FunctionProblem, Problem, Program
 from upsolve.problems.records import Record, read_records
 from upsolve.problems.selection import Index
 from upsolve.problems.syntax import definitions, try_parse
 
-# How far the other workers may get ahead of a slow sample before they wait for it.
-_WINDOW = 4096
+# Samples are read in batches. The other workers may get a batch or two ahead of a slow sample before they wait for it.
+_BATCH = 2048
 
 
 @dataclass(frozen=True)
@@ -84,15 +86,24 @@ def judge_in_order(
 
     pool = ThreadPoolExecutor(workers)
     pending: deque[Future[tuple[Sample, Verdict | JudgeError]]] = deque()
+    unread = iter(samples)
     try:
-        for sample in samples:
-            pending.append(pool.submit(one, sample))
-            while pending and (len(pending) >= _WINDOW or pending[0].done()):
+        while batch := list(itertools.islice(unread, _BATCH)):
+            futures = {index: pool.submit(one, batch[index]) for index in _slowest_first(batch)}
+            pending.extend(futures[index] for index in range(len(batch)))
+            while pending and (len(pending) > _BATCH or pending[0].done()):
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
+
+
+def _slowest_first(batch: list[Sample]) -> list[int]:
+    """Order a batch's indices so that no slow sample starts last. Those that take under a second keep their order."""
+    problems = {sample.problem.id: sample.problem for sample in batch}
+    whole_seconds = {name: int(seconds_on_tables(problem)) for name, problem in problems.items()}
+    return sorted(range(len(batch)), key=lambda index: -whole_seconds[batch[index].problem.id])
 
 
 def pass_at_k(counts: Iterable[tuple[int, int]], k: int) -> float | None:

@@ -17,7 +17,7 @@ from upsolve.judge.sandbox.box import Allowance, Box, Ending
 from upsolve.judge.sandbox.machine import check_machine
 from upsolve.judge.sandbox.running import abnormal_end
 from upsolve.judge.verdict import TestResult, Verdict
-from upsolve.problems.problem import LARGEST_SOURCE_MB, CallTable, CodeTest, FunctionProblem
+from upsolve.problems.problem import LARGEST_SOURCE_MB, CallTable, CodeTest, FunctionProblem, Problem, Program
 from upsolve.text import encodable, source_bytes
 
 # A test may take this many times what the reference solution took, if that is more than the limit.
@@ -146,23 +146,39 @@ def _result(
     return TestResult(**stated, visible=visible, plus=plus)
 
 
+def seconds_on_tables(problem: Problem) -> float:
+    """Return the time that the reference solution took to fill the problem's tables, as far as it has done so."""
+    if not isinstance(problem, FunctionProblem) or problem.reference is None:
+        return 0.0
+    tables = [test for test in problem.tests if isinstance(test, CallTable) and test.expected is None]
+    timings = [_answers_path(problem, problem.reference, table).with_suffix(".seconds") for table in tables]
+    return sum(float(timing.read_text()) for timing in timings if timing.exists())
+
+
+def _answers_path(problem: FunctionProblem, reference: Program, table: CallTable) -> Path:
+    key = digest(str(sys.version_info[:2]), problem.prelude, reference.source, problem.entry_point, table.arguments)
+    return cache_folder("answers") / key[:32]
+
+
 def _answers(box: Box, problem: FunctionProblem, table: CallTable) -> Path:
     """Return the file of the reference solution's results on a table, which is computed once and cached."""
     if problem.reference is None:
         raise JudgeError("there is no reference solution to compute the expected results from")
-    source = problem.reference.source
-    key = digest(str(sys.version_info[:2]), problem.prelude, source, problem.entry_point, table.arguments)
-    path = cache_folder("answers") / key[:32]
+    path = _answers_path(problem, problem.reference, table)
+    timing = path.with_suffix(".seconds")
     with _answer_locks[path]:
-        if not os.path.exists(path):
-            job = _job(replace(problem, tests=(table,)), source)
+        if not (path.exists() and timing.exists()):
+            job = _job(replace(problem, tests=(table,)), problem.reference.source)
             job |= {"record": True, "seconds": _REFERENCE_SECONDS, "seed": 0, "all_tests": False, "detailed": False}
             with staged(path) as draft, draft.open("wb") as file:
-                reply, _ = box.test_function(job, Allowance(_REFERENCE_SECONDS, 8192, 4096), [file.fileno()])
+                reply, ending = box.test_function(job, Allowance(_REFERENCE_SECONDS, 8192, 4096), [file.fileno()])
                 if reply["results"]:
                     failed = reply["results"][0]
                     how = failed.get("error_type") or failed["status"].replace("gone", "it was stopped")
                     raise JudgeError(f"the reference solution fails on input {failed['number']} of its table: {how}")
+                os.fsync(file.fileno())
+            with staged(timing) as draft, draft.open("wb", buffering=0) as file:
+                file.write(b"%.3f" % ending.seconds)
                 os.fsync(file.fileno())
             box.clear(box.scratch)
     return path
