@@ -16,7 +16,7 @@ import psutil
 from harness import DATA, read_lines
 
 from upsolve.config import Config
-from upsolve.generator.generator import Generator, Style
+from upsolve.generator.generator import Generator
 from upsolve.judge.disclosure import Brief, brief_of, disclose
 from upsolve.judge.local.judge import LocalJudge
 from upsolve.models.catalog import EMBEDDED_REPAIR_TEMPERATURE, resolve_model
@@ -36,8 +36,6 @@ LONG_PROMPT = "The weather was mild and the road was long. " * 30
 GENERATOR = resolve_model("local", Config(), temperature=0)
 CRITIC = resolve_model("local-critic", Config(), temperature=0)
 REPAIRS = 3
-# `fix` shows the program and asks for a small edit. `solve` asks for a new program.
-STYLES: dict[str, Style] = {"fix": "small-edit", "solve": "minimal"}
 
 
 def timed_calls(gateway: Gateway, prompt: str, at_once: int, reply_tokens: int, model: ModelSpec = GENERATOR) -> Usage:
@@ -107,20 +105,19 @@ def repairs() -> None:
     model = replace(GENERATOR, temperature=EMBEDDED_REPAIR_TEMPERATURE)
     failures = wrong_answers()
     with contextlib.closing(Gateway()) as guessing, contextlib.closing(Gateway()) as plain:
-        timed_calls(guessing, "Hello.", 1, 8)
-        timed_calls(plain, "Hello.", 2, 8)  # an engine that has had two requests at once guesses no more
-        for command, style in STYLES.items():
-            fast = Stopwatch(guessing)
-            slow = Stopwatch(plain)
-            same = 0
-            for brief, turn in failures:
-                generators = (Generator(model, watch, "Python", COMPACT) for watch in (fast, slow))
-                same += len({generator.propose(brief, (turn,), 1, style=style) for generator in generators}) == 1
-            print(
-                f"repairs as in {command}: {fast.tokens_a_second:.1f} tokens/s with guesses and "
-                f"{slow.tokens_a_second:.1f} without, {fast.tokens_a_second / slow.tokens_a_second:.2f}x; "
-                f"with the reading, {fast.seconds:.0f} s and {slow.seconds:.0f} s; {same} of {REPAIRS} are the same"
-            )
+        guessing.complete(replace(model, max_tokens=2), Request((Message("user", "Hello."),), copies=True))
+        timed_calls(plain, "Hello.", 2, 2)  # an engine that has had two requests at once guesses no more
+        fast = Stopwatch(guessing)
+        slow = Stopwatch(plain)
+        same = 0
+        for brief, turn in failures:
+            generators = (Generator(model, watch, "Python", COMPACT) for watch in (fast, slow))
+            same += len({generator.propose(brief, (turn,), 1, style="small-edit") for generator in generators}) == 1
+    print(
+        f"repairs as in fix: {fast.tokens_a_second:.1f} tokens/s with guesses and "
+        f"{slow.tokens_a_second:.1f} without, {fast.tokens_a_second / slow.tokens_a_second:.2f}x; "
+        f"with the reading, {fast.seconds:.0f} s and {slow.seconds:.0f} s; {same} of {REPAIRS} are the same"
+    )
 
 
 def seconds_for(pair: list[ModelSpec]) -> float:
@@ -140,9 +137,12 @@ def turns() -> None:
         "local-small twice": [small, replace(small, context_tokens=2048)],
     }
     for name, pair in pairs.items():
-        with tempfile.TemporaryFile() as first, tempfile.TemporaryFile() as second:
-            with mock.patch("upsolve.models.embedded.engines._turns", side_effect=[first, second]):
-                competing = seconds_for(pair)
+        with (
+            tempfile.TemporaryFile() as first,
+            tempfile.TemporaryFile() as second,
+            mock.patch("upsolve.models.embedded.engines._turns", side_effect=[first, second]),
+        ):
+            competing = seconds_for(pair)
         in_turns = seconds_for(pair)
         print(f"{name}: {competing:.1f} s competing and {in_turns:.1f} s in turns, {competing / in_turns:.2f}x")
 

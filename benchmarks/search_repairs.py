@@ -18,6 +18,7 @@ from pathlib import Path
 
 import numpy as np
 from harness import DATA, read_lines, write_lines
+from ldb import first_attempts_in
 
 from upsolve import api
 from upsolve.calibration.measures import auroc, ece, forecasts
@@ -32,7 +33,6 @@ from upsolve.models.prompts.history import Turn
 from upsolve.problems.problem import Program
 from upsolve.runs.sets import load
 
-MODELS = ("codellama", "gpt-3.5-turbo-0613", "starcoder")
 PATCHES = 3
 FAILURES = """
     select p.id, d.confidence, d.seconds, first.status = 'AC', first.base_status = 'AC', s.outcome = 'solved'
@@ -71,10 +71,7 @@ def auroc_interval(patched: list[tuple]) -> np.ndarray:
 
 def models(ldb: Path, folder: Path) -> None:
     for name in ("humaneval", "mbpp"):
-        known = {problem.id.lower(): problem.id for problem in load(f"{name}+")}
-        rows = [row for model in MODELS for row in read_lines(ldb / f"input_data/{name}/seed/{model}/seed.jsonl")]
-        rows = [row for row in rows if row["task_id"].lower() in known]
-        samples = [{"task_id": known[row["task_id"].lower()], "solution": row["solution"]} for row in rows]
+        samples = first_attempts_in(ldb, name)
         repair(f"{name}+", write_lines(folder / f"{name}.jsonl", samples), folder / f"{name}.db")
 
 

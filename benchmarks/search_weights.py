@@ -9,19 +9,16 @@ tests. A logistic regression then predicts that verdict. The figures that it pri
 
 import json
 import sys
-from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
-from harness import DATA, read_lines
-from sklearn.feature_extraction import DictVectorizer
-from sklearn.linear_model import LogisticRegression
+from harness import read_lines
+from ldb import problems_to_fit_on, programs_in, regression, ship
 
 from upsolve.calibration.measures import auroc, ece, forecasts
 from upsolve.calibration.recalibration import FOLDS, fold_of
 from upsolve.critic.diagnosis import Case
-from upsolve.critic.search.chance import SHIPPED_WEIGHTS
 from upsolve.critic.search.checks import checks_for
 from upsolve.critic.search.critic import offers_for
 from upsolve.critic.search.trying import Tester
@@ -30,21 +27,6 @@ from upsolve.judge.local.judge import LocalJudge
 from upsolve.judge.probes.probes import Probes
 from upsolve.models.prompts.history import Turn
 from upsolve.problems.problem import Problem, Program
-from upsolve.runs.sets import load
-
-MODELS = ("codellama", "gpt-3.5-turbo-0613", "starcoder")
-REPAIRS_PER_SOLVE = 2
-
-
-def programs_in(ldb: Path) -> Iterator[tuple[str, str, str]]:
-    """Yield a name, a problem's id and a program: each model's first attempt, and its first repairs."""
-    for model in MODELS:
-        for row in read_lines(ldb / f"input_data/mbpp/seed/{model}/seed.jsonl"):
-            yield f"{model} {row['task_id']} first", row["task_id"].capitalize(), row["solution"]
-        for row in read_lines(ldb / f"results/ldb/mbpp/{model}/results.jsonl"):
-            repairs = list(dict.fromkeys(row.get("implementations", [])))[1 : 1 + REPAIRS_PER_SOLVE]
-            for number, code in enumerate(repairs):
-                yield f"{model} {row['task_id']} repair {number}", row["task_id"].capitalize(), code
 
 
 def searched(name: str, problem: Problem, code: str, judge: LocalJudge) -> dict:
@@ -62,14 +44,8 @@ def searched(name: str, problem: Problem, code: str, judge: LocalJudge) -> dict:
 def fitted(rows: list[dict]) -> dict[str, float]:
     """Each failure has the same weight, however many patches fit it."""
     patches = [(patch, 1 / len(row["patches"])) for row in rows for patch in row["patches"]]
-    signs = DictVectorizer(sparse=False)
-    model = LogisticRegression(C=0.1).fit(
-        signs.fit_transform([patch["signs"] for patch, _ in patches]),
-        [patch["passed"] for patch, _ in patches],
-        [weight for _, weight in patches],
-    )
-    weights = {"intercept": model.intercept_[0], **dict(zip(signs.feature_names_, model.coef_[0], strict=True))}
-    return {name: round(float(weight), 3) for name, weight in weights.items()}
+    signs = [patch["signs"] for patch, _ in patches]
+    return regression(signs, [patch["passed"] for patch, _ in patches], [weight for _, weight in patches], c=0.1)
 
 
 def print_out_of_fold(rows: list[dict]) -> None:
@@ -92,8 +68,7 @@ def print_out_of_fold(rows: list[dict]) -> None:
 
 
 def main(ldb: Path, log: Path) -> None:
-    reported_on = {problem.id for problem in load(DATA / "MbppPlus.jsonl.gz")}
-    problems = {problem.id: problem for problem in load(DATA / "mbpp.jsonl") if problem.id not in reported_on}
+    problems = problems_to_fit_on()
     log.touch()
     done = {row["name"] for row in read_lines(log)}
     distinct = {(key, code): name for name, key, code in reversed(list(programs_in(ldb))) if key in problems}
@@ -103,7 +78,7 @@ def main(ldb: Path, log: Path) -> None:
             print(json.dumps(row), file=file, flush=True)
     failures = [row for row in read_lines(log) if row["status"] != "AC"]
     print_out_of_fold(failures)
-    SHIPPED_WEIGHTS.write_text(json.dumps(fitted(failures), indent=1) + "\n")
+    ship("patch", fitted(failures))
 
 
 main(*map(Path, sys.argv[1:]))

@@ -14,7 +14,7 @@ from upsolve.text import read_source
 
 T = TypeVar("T")
 SandboxChoice = Literal["auto", "bubblewrap", "landlock", "sandbox-exec", "limits-only"]
-Confidence = Literal["stated", "logprob", "agreement"]
+Confidence = Literal["stated", "logprob", "agreement", "tested"]
 AGREEMENT_SAMPLES = 5
 PROMPT_FILES = ("template", "repair_template", "system_prompt_file")
 _SECRET = re.compile(r"(?i)(api|access|subscription).?key|secret|password|credential|authorization|(^|[_-])token$")
@@ -57,8 +57,10 @@ class ModelAlias(Strict):
     system_prompt_file: str | None = None
     confidence: Confidence = "stated"
     samples: int = AGREEMENT_SAMPLES
+    works_first: bool | None = None
 
     def __post_init__(self) -> None:
+        require(self.confidence != "tested" or self.works_first is not False, "a tested confidence needs works_first")
         require(2 <= self.samples <= 50, "samples must be from 2 to 50")
         require(not (self.system_prompt and self.system_prompt_file), "give system_prompt or system_prompt_file")
         require(

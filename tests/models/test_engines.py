@@ -155,39 +155,59 @@ def safetensors(tensors):
     return len(encoded).to_bytes(8, "little") + encoded + data
 
 
+GRANITE = {
+    "model_type": "granite", "num_hidden_layers": 2,
+    "attention_multiplier": 1 / 32, "embedding_multiplier": 12.0, "residual_multiplier": 0.25, "logits_scaling": 8.0,
+}  # fmt: skip
+PLAIN_TEMPLATE = "{% for message in messages %}{{ message.content }}{% endfor %}"
+
+
 @pytest.fixture(scope="module")
 def tiny_granite(tmp_path_factory):
-    """Make a Granite of two layers with random weights, whose tokens are letters."""
-    folder = tmp_path_factory.mktemp("granite")
+    documents = {"tokenizer_config.json": json.dumps({"chat_template": PLAIN_TEMPLATE})}
+    return tiny_model(tmp_path_factory.mktemp("granite"), GRANITE, documents)
+
+
+@pytest.fixture(scope="module")
+def tiny_smollm3(tmp_path_factory):
+    """Its fourth layer has no positions, and its template has a file of its own."""
+    template = "{% if enable_thinking is not defined or enable_thinking %}think{% endif %}{% generation %}"
+    documents = {
+        "tokenizer_config.json": "{}",
+        "chat_template.jinja": template + PLAIN_TEMPLATE + "{% endgeneration %}",
+    }
+    family = {"model_type": "smollm3", "num_hidden_layers": 4}
+    return tiny_model(tmp_path_factory.mktemp("smollm3"), family, documents, spread=0.4)
+
+
+def tiny_model(folder, family, documents, spread=1.0):
+    """Make a model with random weights, whose tokens are letters."""
     tokens = [*string.ascii_letters, "\u0120", "\u010a", "ab"]  # the two odd ones stand for a space and a newline
     width = 128
-    config = {
-        "model_type": "granite", "vocab_size": len(tokens) + 1, "max_position_embeddings": 256, "hidden_size": width,
-        "intermediate_size": width, "num_hidden_layers": 2, "num_attention_heads": 2, "num_key_value_heads": 1,
+    config = family | {
+        "vocab_size": len(tokens) + 1, "max_position_embeddings": 256, "hidden_size": width,
+        "intermediate_size": width, "num_attention_heads": 2, "num_key_value_heads": 1,
         "rms_norm_eps": 1e-5, "rope_theta": 1e4, "bos_token_id": len(tokens), "eos_token_id": len(tokens),
-        "attention_multiplier": 1 / 32, "embedding_multiplier": 12.0, "residual_multiplier": 0.25, "logits_scaling": 8.0,
     }  # fmt: skip
     vocabulary = {"vocab": {token: number for number, token in enumerate(tokens)}, "merges": [["a", "b"]]}
     end = {"id": len(tokens), "content": "<|end_of_text|>", "special": True}
-    documents = {
-        "config.json": config,
-        "tokenizer.json": {"model": vocabulary, "added_tokens": [end]},
-        "tokenizer_config.json": {"chat_template": "{% for message in messages %}{{ message.content }}{% endfor %}"},
+    files = documents | {
+        "config.json": json.dumps(config),
+        "tokenizer.json": json.dumps({"model": vocabulary, "added_tokens": [end]}),
     }
     random = np.random.default_rng(0)
     tensors = {
         "model.embed_tokens": random.normal(0, 0.1, (len(tokens) + 1, width)),
         "model.norm": np.ones(width),
-        "lm_head": random.normal(0, 1, (len(tokens) + 1, width)),
+        "lm_head": random.normal(0, spread**2, (len(tokens) + 1, width)),
     }
-    for layer in ("model.layers.0", "model.layers.1"):
+    for layer in (f"model.layers.{number}" for number in range(config["num_hidden_layers"])):
         for part in ("input_layernorm", "post_attention_layernorm"):
             tensors[f"{layer}.{part}"] = np.ones(width)
         for part in ("self_attn.q_proj", "self_attn.o_proj", "mlp.gate_proj", "mlp.up_proj", "mlp.down_proj"):
-            tensors[f"{layer}.{part}"] = random.normal(0, 0.15, (width, width))
+            tensors[f"{layer}.{part}"] = random.normal(0, 0.15 * spread, (width, width))
         for part in ("self_attn.k_proj", "self_attn.v_proj"):
-            tensors[f"{layer}.{part}"] = random.normal(0, 0.3, (width // 2, width))
-    files = {name: json.dumps(document) for name, document in documents.items()}
+            tensors[f"{layer}.{part}"] = random.normal(0, 0.3 * spread, (width // 2, width))
     files["model.safetensors"] = safetensors({f"{name}.weight": weights for name, weights in tensors.items()})
     write_files(folder, files)
     convert({name: folder / name for name in files}, "Q8_0", folder / "tiny.gguf")
@@ -206,12 +226,14 @@ def complete_once(engine, file, text, **settings):
         return complete(running, text, **settings)
 
 
-def test_openvino_applies_granites_multipliers_as_llama_cpp_does(tiny_granite):
-    assert tiny_granite.of_known_family
-    ours, theirs = (
-        dict(complete_once(engine, tiny_granite, "the quick brown fox", logprobs=True, top_logprobs=20).logprobs)
-        for engine in (OpenVino, LlamaCpp)
-    )
+@pytest.mark.parametrize("family", ["tiny_granite", "tiny_smollm3"])
+def test_openvino_computes_each_family_as_llama_cpp_does(family, request):
+    tiny = request.getfixturevalue(family)
+    assert tiny.of_known_family
+    text = "the quick brown fox"
+    replies = [complete_once(engine, tiny, text, logprobs=True, top_logprobs=20) for engine in (OpenVino, LlamaCpp)]
+    assert [reply.tokens[0] for reply in replies] == [len(text)] * 2
+    ours, theirs = (dict(reply.logprobs) for reply in replies)
     likeliest = list(theirs)[:8]
     assert len(likeliest) == 8
     assert [ours[token] for token in likeliest] == pytest.approx([theirs[token] for token in likeliest], abs=0.15)
@@ -282,11 +304,11 @@ def counted(last):
 def test_a_reply_that_is_under_way_when_a_second_request_comes_is_whole(monkeypatch):
     monkeypatch.delenv("UPSOLVE_ENGINE", raising=False)
     with contextlib.closing(Gateway()) as gateway, ThreadPoolExecutor(1) as threads:
-        ask(gateway, model(max_tokens=1), "Hello")
+        ask(gateway, model(max_tokens=1), "Hello", copies=True)
         engine = psutil.Process(running_engine(gateway).child.process.pid)
         idle_seconds = engine.cpu_times().user
-        counting = threads.submit(ask, gateway, model(max_tokens=40), "Count.", opening=counted(14) + ",")
-        while engine.cpu_times().user < idle_seconds + 0.3 and not counting.done():
+        counting = threads.submit(ask, gateway, model(max_tokens=40), "Count.", opening=counted(14) + ",", copies=True)
+        while engine.cpu_times().user < idle_seconds + 0.2 and not counting.done():
             time.sleep(0.01)
         assert "Paris" in ask(gateway, model(), "What is the capital of France?").text
     assert (counting.result().text, counting.result().usage.output_tokens) == (counted(24) + ",", 40)

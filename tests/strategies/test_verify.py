@@ -66,6 +66,17 @@ def test_with_no_brute_force_the_largest_group_is_submitted(models):
     assert verify(models, [SLY, RIGHT, code("x + x")], brute=WRONG)[0] == ["AC"]
 
 
+def test_with_no_tools_at_all_the_candidate_that_another_agrees_with_is_submitted(models):
+    useless = fenced("def generate(rng, size):\n    raise ValueError")
+    assert verify(models, [code("x + 2"), RIGHT, code("x + x")], brute=WRONG, inputs=useless)[0] == ["AC"]
+
+
+def test_with_no_tools_a_candidate_that_behaves_otherwise_is_submitted_after_a_rejection(models):
+    useless = fenced("def generate(rng, size):\n    raise ValueError")
+    candidates = [code("x + 2"), code("2 + x"), RIGHT]
+    assert verify(models, candidates, {"feedback": "judge"}, brute=WRONG, inputs=useless)[0] == ["WA", "AC"]
+
+
 def test_an_input_that_the_models_validator_refuses_accuses_nobody(models):
     needs_a_positive = code("2 * x * x // x")
     validators = [fenced("def is_legal(x):\n    return x > 5"), fenced("def is_legal(x):\n    return x > 0")]

@@ -82,7 +82,7 @@ class ModelCritic:
 
     def _with_confidence(self, diagnosis: Diagnosis, case: Case, prompt: Message) -> Diagnosis | Abstention:
         way = self.model.alias.confidence
-        if way == "stated":
+        if way in ("stated", "tested"):  # a WorkingCritic supplies the second
             return diagnosis
         if way == "logprob":
             confidence = self._probability_of_yes(diagnosis, case, prompt)
@@ -90,6 +90,9 @@ class ModelCritic:
             confidence = agreement(diagnosis, self._further_samples(case, prompt))
         if confidence is None:
             return Abstention("malformed", "neither yes nor no was among its likeliest tokens")
+        return self.with_measured(confidence, diagnosis)
+
+    def with_measured(self, confidence: float, diagnosis: Diagnosis) -> Diagnosis:
         if self.about_cause:
             return replace(diagnosis, cause_confidence=confidence)
         return replace(diagnosis, confidence=confidence, cause_confidence=None)

@@ -93,8 +93,7 @@ class Generator:
         else:
             opening = self._opening(brief, style)
         messages = fitted(self.model, history[restart:], compose, reserved=estimate_tokens(opening))
-        copies = bool(history[restart:]) and (not afresh or self._shows_code(history[-1]))
-        request = Request(messages, opening=opening, copies=copies)
+        request = Request(messages, opening=opening, copies=any(message.role == "assistant" for message in messages))
         reply = self.journal.ask(self.model, request, round=round, role=role, sample=sample)
         return extract_code(reply.text, brief)
 

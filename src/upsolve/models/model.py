@@ -35,6 +35,8 @@ class ModelSpec:
     prompts: OwnPrompts | None = None
     # A hash of OPENAI_API_BASE or its like, or of a file of weights; empty for none, and None if it was not recorded.
     surroundings: str | None = None
+    # As a critic, it writes a program of its own before it gives advice.
+    works_first: bool = False
 
     @property
     def embedded(self) -> bool:
@@ -88,6 +90,8 @@ class ModelSpec:
         details = []
         if self.built_in or self.name == "local":
             details.append(str(self.alias.weights))
+        if self.works_first:
+            details.append("works first")
         if self.prompts:
             details.append(f"prompt {self.prompts.version}")
         if details:

@@ -8,6 +8,8 @@ class Role(StrEnum):
     CRITIC = "critic"
     # A critic's yes-or-no question. It has a prompt version of its own, and its calls are recorded as the critic's.
     CONFIDENCE = "confidence"
+    # What a critic is told of its own program. It too has only a prompt version.
+    OWN_PROGRAM = "own program"
     ANALYST = "analyst"
     TESTER = "tester"
     REVISER = "reviser"

@@ -8,6 +8,7 @@ from upsolve.critic.diagnosis import Critic
 from upsolve.critic.ensemble import Ensemble
 from upsolve.critic.function_critic import FunctionCritic
 from upsolve.critic.model_critic import ModelCritic
+from upsolve.critic.working_critic import WorkingCritic
 from upsolve.errors import UpsolveError
 from upsolve.generator.generator import Generator
 from upsolve.generator.roles import Assistants
@@ -131,5 +132,9 @@ def _critics(problem: str, language_title: str, journal: SolveJournal, probes: P
     critics: list[Critic] = [FunctionCritic(name, fit, probes) for name in settings.function_critics]
     for model in settings.model_critics:
         own_prompts = for_critic(model, prompts)
-        critics.append(ModelCritic(model, journal, language_title, own_prompts, about_cause=settings.generator is None))
+        adviser = ModelCritic(model, journal, language_title, own_prompts, about_cause=settings.generator is None)
+        if model.works_first and probes:
+            critics.append(WorkingCritic(adviser, Generator(model, journal, language_title, prompts), probes, journal))
+        else:
+            critics.append(adviser)
     return Ensemble(critics, settings.ensemble, fit, journal, settings.patches_only)

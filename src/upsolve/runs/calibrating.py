@@ -3,7 +3,7 @@
 from upsolve.calibration.recalibration import Calibration, calibrate
 from upsolve.db.connection import Database
 from upsolve.models.prompts.sets import prompt_set_named
-from upsolve.models.prompts.versions import versions_of
+from upsolve.models.prompts.versions import roles_of_critic, versions_of
 from upsolve.models.roles import Role
 from upsolve.trace.outcomes import outcomes_for
 from upsolve.trace.settings import RunSettings
@@ -33,5 +33,6 @@ class Calibrations:
 def _fit(settings: RunSettings, db: Database, before_study: int | None = None) -> Calibration:
     if settings.generator is None:
         return Calibration()
-    prompts = versions_of(prompt_set_named(settings.prompt_set), [Role.GENERATOR, Role.CRITIC, Role.CONFIDENCE])
+    roles = [Role.GENERATOR, *(role for critic in settings.model_critics for role in roles_of_critic(critic))]
+    prompts = versions_of(prompt_set_named(settings.prompt_set), roles)
     return calibrate(outcomes_for(db, settings, prompts, before_study))

@@ -11,7 +11,7 @@ from upsolve.options import RunOptions
 from upsolve.problems.problem import ProjectProblem
 from upsolve.problems.selection import Index
 from upsolve.runs.plan import Plan, PlannedRun
-from upsolve.runs.preparing import with_room_for
+from upsolve.runs.preparing import with_room_for, with_room_for_critics
 from upsolve.runs.resolving import check_families, check_patchers, strategy_named, with_critics
 from upsolve.runs.resources import Resources
 from upsolve.runs.starting import start
@@ -43,8 +43,11 @@ def fork_run(
     db = resources.trace
     solves = _forkable(db, source, from_round, ids)
     settings = _changed(source, from_round, changes, resources.config)
+    problems = [load_problem(db, solves[0].problem_hash)]
     if changes.generator:
-        settings = with_room_for(settings, [load_problem(db, solves[0].problem_hash)])
+        settings = with_room_for(settings, problems)
+    else:
+        settings = with_room_for_critics(settings, problems)
     plan = Plan(
         [PlannedRun(settings, [Task(solve.problem_hash, solve.given_code, None, solve.language) for solve in solves])],
         changes.max_cost,

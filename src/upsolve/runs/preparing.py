@@ -106,5 +106,12 @@ def with_notes_on(
 
 def with_room_for(settings: RunSettings, problems: Sequence[Problem | ProjectProblem]) -> RunSettings:
     if settings.generator and any(isinstance(problem, StdinProblem) for problem in problems):
-        return replace(settings, generator=for_whole_programs(settings.generator))
-    return settings
+        settings = replace(settings, generator=for_whole_programs(settings.generator))
+    return with_room_for_critics(settings, problems)
+
+
+def with_room_for_critics(settings: RunSettings, problems: Sequence[Problem | ProjectProblem]) -> RunSettings:
+    if not any(isinstance(problem, StdinProblem) for problem in problems):
+        return settings
+    critics = (for_whole_programs(model) if model.works_first else model for model in settings.model_critics)
+    return replace(settings, model_critics=tuple(critics))

@@ -12,8 +12,7 @@ from upsolve.errors import InputError
 from upsolve.models.catalog import resolve_critic, resolve_model
 from upsolve.models.model import ModelSpec
 from upsolve.models.prompts.sets import prompt_set_named
-from upsolve.models.prompts.versions import versions_of
-from upsolve.models.roles import Role
+from upsolve.models.prompts.versions import roles_of_critic, versions_of
 from upsolve.options import NO_CRITIC, NO_MODEL, LoopOptions, RunOptions, declarations
 from upsolve.problems.languages import language_called
 from upsolve.registry import AIDS, CRITICS, STRATEGIES, Registry
@@ -107,11 +106,24 @@ def with_critics(settings: RunSettings, names: Sequence[str], config: Config, al
     critics = [name for name in dict.fromkeys(names) if name != NO_CRITIC]
     functions = [name for name in critics if name in CRITICS]
     models = list(dict.fromkeys(resolve_critic(name, config) for name in critics if name not in functions))
+    models = [replace(model, works_first=_works_first(model, settings)) for model in models]
     models.sort(key=_price)  # the cascade asks in this order
     settings = replace(settings, model_critics=tuple(models), function_critics=tuple(functions))
     if not allow_same_family:
         check_families(settings)
     return settings
+
+
+def _works_first(critic: ModelSpec, settings: RunSettings) -> bool:
+    """Small models need to. For a hosted model it would double the cost, and the classic prompts follow papers."""
+    is_asked_to = critic.alias.works_first or critic.alias.confidence == "tested"
+    if settings.strategy in PROJECT_STRATEGIES:
+        if is_asked_to:
+            raise InputError(f"the critic {critic.label} works first, which a project's critic cannot do")
+        return False
+    if is_asked_to:
+        return True
+    return critic.alias.works_first is None and critic.embedded and prompt_set_named(settings.prompt_set).compact
 
 
 def _price(model: ModelSpec) -> float:
@@ -137,10 +149,7 @@ def with_versions(settings: RunSettings) -> RunSettings:
         own_strategy = _versions_of([settings.strategy], STRATEGIES)
     elif settings.strategy not in _FOR_COMMANDS:
         own_strategy = _versions_of(settings.strategy.split("+"), AIDS)
-    if settings.model_critics:
-        roles.append(Role.CRITIC)
-    if any(critic.alias.confidence == "logprob" for critic in settings.model_critics):
-        roles.append(Role.CONFIDENCE)
+    roles += [role for critic in settings.model_critics for role in roles_of_critic(critic)]
     prompts = versions_of(prompt_set_named(settings.prompt_set), roles)
     own_critics = _versions_of(settings.function_critics, CRITICS)
     return replace(settings, prompt_versions=prompts, critic_versions=own_critics, strategy_versions=own_strategy)

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from upsolve.generator.repetition import is_same_program, repeat_of
 from upsolve.judge.disclosure import Feedback
 from upsolve.judge.probes.challenging import passes
+from upsolve.judge.probes.chance import Setbacks, ranked
 from upsolve.judge.probes.grouping import Groups
 from upsolve.judge.probes.subjects import InputAndAnswer
 from upsolve.judge.verdict import TestResult
@@ -77,6 +78,7 @@ class _Candidates:
     witnesses: list[str] = field(default_factory=list)
     # What the judge has just said of a submission.
     rejected: Turn | None = None
+    submitted: list[str] = field(default_factory=list)
     calls: int = 0
 
     @property
@@ -127,6 +129,7 @@ class _Candidates:
             return self.written[-1]
         winners = [contenders[position] for position in self._groups(contenders, round).members[0]]
         self.waiting = [candidate for candidate in self.waiting if candidate not in winners]
+        self.submitted.append(winners[0].code)
         return winners[0].code
 
     def _write(self, history: History, round: int, temperature: float | None) -> str:
@@ -204,12 +207,29 @@ class _Candidates:
         solve = self.solve
         kit = self.kit
         tools = kit.tools_for(round, compare=True, needs_answers=len(contenders) == 1)
-        if tools is None:
-            return Groups((tuple(range(len(contenders))),))
+        if tools is None and len(contenders) == 1:
+            return Groups(((0,),))
         challenger = kit.tools.challenger(round)
         programs = [solve.program(candidate.code) for candidate in contenders]
-        scope = replace(kit.scope, max_size=kit.tools.max_size())
-        return solve.journal.finding(round, GROUPS, Groups, lambda: challenger.groups(programs, tools, scope))
+        scope = replace(kit.scope, max_size=kit.tools.max_size()) if tools else None
+
+        def grouped() -> Groups:
+            """A model's inputs are meant to be legal, so they decide who agrees. The chances break ties."""
+            by_chance = ranked(solve.probes, programs, self._setbacks())
+            if tools is None or scope is None:
+                return by_chance
+            order = [position for group in by_chance.members for position in group]
+            groups = challenger.groups([programs[position] for position in order], tools, scope)
+            if not groups.inputs:
+                return by_chance
+            members = tuple(tuple(order[place] for place in group) for group in groups.members)
+            return replace(groups, members=members, chances=by_chance.chances)
+
+        return solve.journal.finding(round, GROUPS, Groups, grouped)
+
+    def _setbacks(self) -> Setbacks:
+        refuted = [code for code in self.submitted if code in self.witnesses]
+        return Setbacks(list(map(self.solve.program, refuted)), len(self.written) - len(self.witnesses))
 
 
 def _described(candidate: Candidate) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from upsolve.calibration.recalibration import Outcome
 from upsolve.db.connection import Database
-from upsolve.models.prompts.versions import Versions
+from upsolve.models.prompts.versions import Versions, roles_of_critic
 from upsolve.models.roles import Role
 from upsolve.trace.runs import ARM, CRITICS_COMPARED, Levels, Run, Task, settings_by_run
 from upsolve.trace.settings import RunSettings
@@ -33,22 +33,15 @@ def outcomes_for(
         group by coalesce(k.request_hash, p.hash || next.code), d.critic
     """
     outcomes = []
-    asked_yes_or_no = [model.label for model in settings.model_critics if model.alias.confidence == "logprob"]
-    other_models = [model.label for model in settings.model_critics if model.label not in asked_yes_or_no]
     # The critic's prompt means nothing to a critic that is a function.
-    for critics, roles in (
-        (settings.function_critics, [Role.GENERATOR]),
-        (other_models, [Role.GENERATOR, Role.CRITIC]),
-        (asked_yes_or_no, [Role.GENERATOR, Role.CRITIC, Role.CONFIDENCE]),
-    ):
-        if not critics:
-            continue
+    roles_by_critic = {name: [Role.GENERATOR] for name in settings.function_critics}
+    roles_by_critic |= {model.label: [Role.GENERATOR, *roles_of_critic(model)] for model in settings.model_critics}
+    for critic, roles in roles_by_critic.items():
         runs = runs_with(db, settings.feedback, {role: prompts[role] for role in roles}, before_study)
         earlier = settings_by_run(db, runs)
-        for critic in critics:
-            alike = [run for run in runs if has_the_same_parts(earlier[run], settings, [critic])]
-            values = [Role.GENERATOR, settings.generator.label, json.dumps(alike), critic]
-            outcomes += [Outcome(*row) for row in db.rows(sql, values)]
+        alike = [run for run in runs if has_the_same_parts(earlier[run], settings, [critic])]
+        values = [Role.GENERATOR, settings.generator.label, json.dumps(alike), critic]
+        outcomes += [Outcome(*row) for row in db.rows(sql, values)]
     return outcomes
 
 

@@ -104,6 +104,14 @@ def test_it_learns_nothing_from_its_own_problem_another_generator_or_hidden_test
 
 
 @pytest.mark.slow
+def test_it_learns_from_the_failed_steps_of_a_solve_that_is_not_finished(models):
+    models.add("gen", [WRONG, code("x + 3"), Refusal(500, "down"), RIGHT, RIGHT])
+    assert [result.outcome for result in solve([0, 1], critics=["none"], rounds=3).results] == ["error", "solved"]
+    assert [lesson.passed for lesson in lessons(1, solve=1)] == [False]
+    api.resume()
+    assert [lesson.passed for lesson in lessons(1, solve=1)] == [False, True]
+
+
 def test_the_runs_of_an_experiment_do_not_teach_each_other(models):
     models.add("gen", fixed_only_by("advised"))
     write_records(map(doubling, range(4)))

@@ -5,12 +5,13 @@ from dataclasses import dataclass
 
 from upsolve.critic.diagnosis import Abstention, Case, Diagnosis
 from upsolve.critic.function_critic import CriticFactory
-from upsolve.critic.search.chance import Signs, behaviours_of, chance_from, signs_of
 from upsolve.critic.search.checks import Check, checks_for
 from upsolve.critic.search.searching import Patch, search
+from upsolve.critic.search.signs import behaviours_of, signs_of
 from upsolve.critic.search.trying import Tester
 from upsolve.critic.search.wording import wording_of
 from upsolve.judge.probes.challenging import Challenger, passes
+from upsolve.judge.probes.chance import Signs, chance_from
 from upsolve.judge.probes.probes import Probes
 from upsolve.judge.probes.variants.running import can_run_variants
 from upsolve.models.prompts.history import History
@@ -27,6 +28,10 @@ _MOST_STRESS_TESTS = 4
 class Offer:
     patch: Patch
     signs: Signs
+
+    @property
+    def chance(self) -> float:
+        return chance_from(self.signs, "patch")
 
 
 @dataclass(frozen=True)
@@ -45,7 +50,7 @@ class SearchCritic:
         code = _program_to_edit(case.history)
         tester = Tester(probes, case.brief.language, sanitized=_needs_sanitizers(case))
         for _ in range(_MOST_STRESS_TESTS):
-            likeliest = sorted(offers_for(tester, code, checks, case.history), key=lambda one: -chance_from(one.signs))
+            likeliest = sorted(offers_for(tester, code, checks, case.history), key=lambda one: -one.chance)
             confirmed = (one for one in likeliest[:_MOST_PATCHES_CONFIRMED] if _is_confirmed(one.patch, case, probes))
             offer = next(confirmed, None)
             if offer is None:
@@ -114,7 +119,7 @@ def _diagnosis_from(offer: Offer, replaces_a_patch: bool) -> Diagnosis:
         fix_strategy=f"{remedy[0].upper()}{remedy[1:]}.",
         failure_class=changes[0].edit.kind.failure_class,
         suspect_lines=tuple(dict.fromkeys(wording.line for wording in wordings)),
-        confidence=round(chance_from(offer.signs), 4),
+        confidence=round(offer.chance, 4),
         patch=offer.patch.code,
     )
 

@@ -15,6 +15,8 @@ class Groups:
     inputs: int = 0
     # Cases whose answer the brute force and at least one of the programs agree on.
     agreed: tuple[InputAndAnswer, ...] = ()
+    # Each program's chance of passing the hidden tests, by position.
+    chances: tuple[float, ...] = ()
 
 
 def grouped(programs: Sequence[Subject], cases: Sequence[InputAndAnswer], seconds: float) -> Groups:

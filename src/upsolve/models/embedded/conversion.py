@@ -1,4 +1,4 @@
-"""Converting a Llama or Granite checkpoint to a quantised GGUF file, without PyTorch.
+"""Converting a SmolLM or Granite checkpoint to a quantised GGUF file, without PyTorch.
 
 llama.cpp's own converter needs PyTorch and is not on PyPI, so this drives its `gguf` library directly.
 """
@@ -20,9 +20,13 @@ from upsolve.models.embedded.quantising import K_BLOCK, quantise
 
 Quantisation = Literal["Q4_0", "Q4_K_M", "Q8_0"]
 
-_ARCHITECTURES = {"llama": gguf.MODEL_ARCH.LLAMA, "granite": gguf.MODEL_ARCH.GRANITE}
+_ARCHITECTURES = {
+    "llama": gguf.MODEL_ARCH.LLAMA,
+    "smollm3": gguf.MODEL_ARCH.SMOLLM3,
+    "granite": gguf.MODEL_ARCH.GRANITE,
+}
 # llama.cpp's names for the ways in which these families split text before merging it into tokens.
-_PRE_TOKENIZERS = {"llama": "smollm", "granite": "refact"}
+_PRE_TOKENIZERS = {"llama": "smollm", "smollm3": "smaug-bpe", "granite": "refact"}
 # Each thread holds a whole tensor as 32-bit numbers, so more threads cost memory.
 _THREADS = 2
 
@@ -50,9 +54,12 @@ def convert(files: Mapping[str, Path], quantisation: Quantisation, target: Path)
     """`files` holds the checkpoint's settings, tokenizer and safetensors, by their names on the hub."""
     config = json.loads(files["config.json"].read_bytes())
     tokenizer = json.loads(files["tokenizer.json"].read_bytes())
-    chat_template = json.loads(files["tokenizer_config.json"].read_bytes())["chat_template"]
+    if "chat_template.jinja" in files:
+        chat_template = files["chat_template.jinja"].read_text(encoding="utf-8")
+    else:
+        chat_template = json.loads(files["tokenizer_config.json"].read_bytes())["chat_template"]
     if config["model_type"] not in _ARCHITECTURES:
-        raise ValueError(f"its architecture is {config['model_type']}, not Llama's or Granite's")
+        raise ValueError(f"its architecture is {config['model_type']}, not SmolLM's or Granite's")
 
     writer = gguf.GGUFWriter(target, config["model_type"])
     writer.add_file_type(gguf.LlamaFileType[f"MOSTLY_{quantisation}"])
@@ -90,11 +97,13 @@ def _describe_tokenizer(
     added = tokenizer["added_tokens"]
     ids = tokenizer["model"]["vocab"] | {token["content"]: token["id"] for token in added}
     tokens = sorted(ids, key=ids.get)
-    special = {token["content"] for token in added if token["special"]}
+    kinds = {
+        token["content"]: gguf.TokenType.CONTROL if token["special"] else gguf.TokenType.USER_DEFINED for token in added
+    }
     writer.add_tokenizer_model("gpt2")
     writer.add_tokenizer_pre(_PRE_TOKENIZERS[config["model_type"]])
     writer.add_token_list(tokens)
-    writer.add_token_types([gguf.TokenType.CONTROL if t in special else gguf.TokenType.NORMAL for t in tokens])
+    writer.add_token_types([kinds.get(token, gguf.TokenType.NORMAL) for token in tokens])
     writer.add_token_merges([m if isinstance(m, str) else " ".join(m) for m in tokenizer["model"]["merges"]])
     writer.add_bos_token_id(config["bos_token_id"])
     writer.add_eos_token_id(config["eos_token_id"])

@@ -17,7 +17,7 @@ from upsolve.errors import InputError, UpsolveError
 from upsolve.models.child import Child
 from upsolve.models.embedded import BATCH_SIZE
 from upsolve.models.embedded.capacity import gigabytes, require_disk
-from upsolve.models.embedded.model_file import ModelFile, without_clock
+from upsolve.models.embedded.model_file import ModelFile, as_served
 from upsolve.models.embedded.room import Room
 from upsolve.models.failures import Failure
 from upsolve.models.transports import Completion, Endpoint, directly
@@ -61,7 +61,7 @@ class LlamaCpp:
     def __init__(self, file: ModelFile, room_tokens: int) -> None:
         self._key = secrets.token_hex(16)
         self._room = Room(room_tokens, BATCH_SIZE)
-        settings = (file.path, self._key, room_tokens, BATCH_SIZE, without_clock(file.chat_template))
+        settings = (file.path, self._key, room_tokens, BATCH_SIZE, as_served(file.chat_template))
         self.child = _EngineProcess("llama_serving", settings, file.path)
 
     @staticmethod
@@ -83,7 +83,7 @@ class OpenVino:
     ROOM_TOKENS = 32_768
 
     def __init__(self, file: ModelFile, room_tokens: int) -> None:
-        settings = (_network_folder(file), room_tokens, without_clock(file.chat_template))
+        settings = (_network_folder(file), room_tokens, as_served(file.chat_template))
         self.child = _EngineProcess("openvino_engine.serving", settings, file.path)
         send_handle(self.child.pipe, _turns().fileno(), self.child.process.pid)
 

@@ -10,12 +10,13 @@ from typing import Any
 from upsolve.cache import cache_folder, digest, staged
 from upsolve.errors import InputError
 
-_KNOWN_FAMILIES = {("llama", "smollm"), ("granite", "refact")}
+_KNOWN_FAMILIES = {("llama", "smollm"), ("smollm3", "smaug-bpe"), ("granite", "refact")}
 _KNOWN_PARTS = {
     *("token_embd", "output_norm", "output"),
     *("attn_norm", "attn_q", "attn_k", "attn_v", "attn_output"),
     *("ffn_norm", "ffn_gate", "ffn_up", "ffn_down"),
 }
+_MARKS_FOR_TRAINING = re.compile(r"\{%-? *(end)?generation *-?%\}")
 _FIXED_DAY = datetime(2025, 1, 1)
 _CLOCK_CALL = re.compile(r"""strftime_now\(\s*(?P<quote>['"])(?P<format>.*?)(?P=quote)\s*\)""")
 # llama.cpp gives every template these, set to today.
@@ -31,7 +32,7 @@ class ModelFile:
     weight_count: int
     # The keys and values that each token of a prompt or reply holds while it is worked on.
     numbers_per_token: int
-    # Whether the model is built and tokenized as SmolLM2 or Granite 3 is.
+    # Whether the model is built and tokenized as SmolLM2, SmolLM3 or Granite 3 is.
     of_known_family: bool
     chat_template: str
 
@@ -84,7 +85,14 @@ def _read(path: Path, key: str) -> ModelFile:
     )
 
 
-def without_clock(template: str) -> str:
+def as_served(template: str) -> str:
+    """Return a chat template that asks for no reasoning, for which a processor is too slow, and reads no clock."""
+    if "enable_thinking" in template:
+        template = f"{{% set enable_thinking = false %}}{template}"
+    return _without_clock(_MARKS_FOR_TRAINING.sub("", template))
+
+
+def _without_clock(template: str) -> str:
     """Granite's and Llama's chat templates put today's date in the prompt, which would change results by the day."""
     template = _CLOCK_CALL.sub(lambda call: json.dumps(_FIXED_DAY.strftime(call["format"])), template)
     for name, format in _CLOCK_VARIABLES.items():

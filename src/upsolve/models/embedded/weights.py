@@ -20,7 +20,7 @@ _PUBLISHED = {
 _HUB_GGUF = re.compile(r"(?P<repository>\w[\w.-]*/[\w.-]+)/(?P<file>.+\.gguf)", re.IGNORECASE)
 # The converter knows these families' tokenizers, and no others.
 _CHECKPOINT = re.compile(
-    r"(?P<repository>\w[\w.-]*/[\w.-]*(?i:smollm2|granite-3)[\w.-]*)(?::(?P<quantisation>Q4_0|Q4_K_M|Q8_0))?"
+    r"(?P<repository>\w[\w.-]*/[\w.-]*(?i:smollm[23]|granite-3)[\w.-]*)(?::(?P<quantisation>Q4_0|Q4_K_M|Q8_0))?"
 )
 _SHARE_OF_CHECKPOINT = {"Q4_0": 0.3, "Q4_K_M": 0.31, "Q8_0": 0.54}
 
@@ -46,7 +46,7 @@ def gguf_file(weights: str) -> Path:
     if checkpoint:
         return _converted(weights, checkpoint)
     raise InputError(
-        f"weights {weights!r}: not a file, OWNER/REPO/FILE.gguf, or a SmolLM2 or Granite 3 repository "
+        f"weights {weights!r}: not a file, OWNER/REPO/FILE.gguf, or a SmolLM2, SmolLM3 or Granite 3 repository "
         "(which may end in :Q4_0, :Q4_K_M or :Q8_0)"
     )
 
@@ -99,6 +99,8 @@ def _converted(weights: str, checkpoint: re.Match[str]) -> Path:
 
 def _files_of(repository: str) -> list[HubFile]:
     names = ["config.json", "tokenizer.json", "tokenizer_config.json"]
+    if "chat_template" not in json.loads(HubFile(repository, "tokenizer_config.json").fetch().read_bytes()):
+        names.append("chat_template.jinja")
     try:
         HubFile(repository, "model.safetensors").size()
         names.append("model.safetensors")

@@ -9,6 +9,7 @@ import jinja2.meta
 
 from upsolve.cache import digest
 from upsolve.errors import InputError
+from upsolve.models.model import ModelSpec
 from upsolve.models.prompts.sets import PromptSet, templates_of
 from upsolve.models.roles import Role
 
@@ -19,6 +20,7 @@ _TEMPLATES = {
     Role.GENERATOR: ("task", "repair", "growth", "recalled"),
     Role.CRITIC: ("critic", "critic_retry"),
     Role.CONFIDENCE: ("critic_yes_or_no",),
+    Role.OWN_PROGRAM: ("own_program",),
     Role.ANALYST: ("analyst",),
     Role.TESTER: ("tester",),
     Role.REVISER: ("task", "revision"),
@@ -35,6 +37,15 @@ _TEMPLATES = {
     Role.REPAIRER: ("project/repairer", "project/patcher"),
     Role.SPECIFIER: ("project/requirements", "project/scenarios"),
 }
+
+
+def roles_of_critic(model: ModelSpec) -> list[Role]:
+    roles = [Role.CRITIC]
+    if model.alias.confidence == "logprob":
+        roles.append(Role.CONFIDENCE)
+    if model.works_first:
+        roles.append(Role.OWN_PROGRAM)
+    return roles
 
 
 def versions_of(prompts: PromptSet, roles: Iterable[Role]) -> dict[Role, str]:

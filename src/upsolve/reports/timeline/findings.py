@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 from typing import Any
 
+from upsolve.critic.own_program import OWN_PROGRAM
 from upsolve.reports.timeline.step import Content, Excerpt, ShownTest
 from upsolve.reports.timeline.words import in_words, lines_of
 from upsolve.text import counted, sentence
@@ -99,7 +100,20 @@ def _audit(title: str, result: Any) -> Content | None:
 def _groups(title: str, result: Any) -> Content:
     inputs = counted(result["inputs"], "generated input")
     ways = counted(len(result["members"]), "way")
-    return Content(title="Comparison of the candidates", summary=f"On {inputs}, those that remain behave in {ways}.")
+    summary = f"On {inputs}, those that remain behave in {ways}."
+    if chances := result.get("chances"):
+        summary += f" The chosen one has a chance of {chances[result['members'][0][0]]:.0%}."
+    return Content(title="Comparison of the candidates", summary=summary)
+
+
+def _own_program(title: str, own: Any) -> Content:
+    failures = [test for test in own["feedback"]["failures"] if not test.get("doubtful")]
+    excerpts = [Excerpt(label="Program", text=own["code"])]
+    if failures:
+        tests = [shown_test(failures[0])]
+        return Content(title=title, status=failures[0]["status"], excerpts=excerpts, tests=tests)
+    summary = f"It passes the visible tests. Its chance of passing them all is {own['chance']:.0%}."
+    return Content(title=title, summary=summary, excerpts=excerpts)
 
 
 def _given_input(title: str, failures: Any) -> Content:
@@ -197,6 +211,7 @@ _KINDS: dict[str, Callable[[str, Any], Content | None]] = {
     "second opinion": _second_opinion,
     "audit": _audit,
     "groups": _groups,
+    f"{OWN_PROGRAM} .+": _own_program,
     "given input|given input, compared": _given_input,
     "disputed input": _disputed_input,
     "right answer|own answer": _answer,

@@ -11,7 +11,7 @@ from upsolve.models.model import ModelSpec
 from upsolve.options import NO_CRITIC, NO_MODEL, RunOptions
 from upsolve.problems.problem import Problem, ProjectProblem
 from upsolve.runs.plan import Plan, PlannedRun, PlannedStudy
-from upsolve.runs.preparing import with_room_for
+from upsolve.runs.preparing import with_room_for, with_room_for_critics
 from upsolve.runs.projects.catalog import PROJECT_STRATEGIES
 from upsolve.runs.resolving import check_patchers, with_critics
 from upsolve.runs.studies.estimate import CostEstimate, estimate_cost, with_reuse
@@ -57,10 +57,8 @@ def plan_comparison(wanted: Comparison, db: Database, config: Config) -> Plan:
         fork=None,
         samples=None,
     )
-    problems = []
-    if wanted.generator or wanted.own_repairs:  # a model that is new to the run needs room for its kind of problem
-        problems.append(load_problem(db, failures[0].problem_hash))
-    if wanted.generator:
+    problems = [load_problem(db, failures[0].problem_hash)]
+    if wanted.generator:  # a model that is new to the run needs room for its kind of problem
         one_repair = with_room_for(one_repair, problems)
     if generator is None:
         check_patchers(wanted.options.critics)
@@ -71,6 +69,7 @@ def plan_comparison(wanted: Comparison, db: Database, config: Config) -> Plan:
     advised = [
         with_critics(one_repair, [name], config, wanted.options.allow_same_family) for name in wanted.options.critics
     ]
+    advised = [with_room_for_critics(settings, problems) for settings in advised]
     if wanted.own_repairs:
         arms |= _own_repairs(arms[NO_CRITIC], advised, problems)
     arms |= {settings.critic_names[0]: settings for settings in advised if settings.critic_names}
@@ -89,7 +88,7 @@ def _own_repairs(
     """Let each critic's model stand in for the generator, with no advice and without the critic's own prompts."""
     arms = {}
     for critic in (model for settings in advised for model in settings.model_critics):
-        model = replace(critic, prompts=None, alias=replace(critic.alias, confidence="stated"))
+        model = replace(critic, prompts=None, works_first=False, alias=replace(critic.alias, confidence="stated"))
         arms[f"{model.label}{OWN_REPAIR}"] = with_room_for(replace(control, generator=model), problems)
     if not arms:
         raise InputError("--own-repairs needs a critic that is a model")

@@ -190,6 +190,8 @@ def _repair_steps(opening: Sequence[_Call], settings: RunSettings) -> Iterator[_
         steps = [_Step(settings, round, "repair", generator, calls)]
         for critic in settings.model_critics:
             calls = [_Call(critic, prompt, TRIES), *(_Call(model, prompt) for model in calls_for_confidence(critic))]
+            if critic.works_first:
+                calls.append(_Call(critic, prompt))
             steps.append(_Step(settings, round, "critic", critic, calls))
         so_far += [call for step in steps for call in step.calls]
         yield from steps

@@ -3,8 +3,9 @@
 import os
 from dataclasses import dataclass
 from pathlib import Path
+from typing import get_args
 
-from upsolve.config import Config
+from upsolve.config import Confidence, Config
 from upsolve.errors import InputError
 from upsolve.judge.online.session import Sites
 from upsolve.models.catalog import BUILT_IN, is_on_the_price_list
@@ -64,7 +65,7 @@ class Permissions:
 
     def _check_model(self, name: str, is_critic: bool = False) -> None:
         """Some of litellm's names hold an address, and others stand for a server on the daemon's machine."""
-        if is_critic and name.endswith(("@stated", "@logprob", "@agreement")):
+        if is_critic and name.rpartition("@")[2] in get_args(Confidence):
             name = name.rpartition("@")[0]
         if name not in self.models() and not is_on_the_price_list(name):
             raise Forbidden(

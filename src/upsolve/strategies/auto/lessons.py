@@ -1,4 +1,4 @@
-"""What the trace's finished solves teach about the steps that can follow a failure."""
+"""What the trace's solves teach about the steps that can follow a failure."""
 
 import json
 from weakref import WeakKeyDictionary
@@ -25,7 +25,8 @@ _read: WeakKeyDictionary[Database, dict[int, dict[str, Lesson]]] = WeakKeyDictio
 def lessons_for(db: Database, run: Run, problem_id: str, problem_hash: str) -> list[Lesson]:
     """Return the lessons of this run and of earlier runs like it, except those from the given problem.
 
-    A study's runs do not teach each other.
+    A study's runs do not teach each other. Unfinished solves count: those that pass finish first, so the finished ones
+    alone would make every step look likelier than it is.
     """
     settings = run.settings
     assert settings.generator is not None
@@ -33,14 +34,14 @@ def lessons_for(db: Database, run: Run, problem_id: str, problem_hash: str) -> l
     earlier = settings_by_run(db, runs_with(db, settings.feedback, prompts, run.study_id))
     runs = [run.id, *(key for key, its in earlier.items() if has_the_same_parts(its, settings, settings.critic_names))]
     sql = """
-        select s.id, r.strategy from (
+        select s.id, r.strategy, s.outcome in ('solved', 'unsolved', 'unverified') from (
             select id, json_extract(settings, '$.strategy') as strategy from runs
             where id in (select value from json_each(?)) and generator = ?
               and json_extract(settings, '$.stateless') = ? and strategy in (select value from json_each(?))
             limit -1  -- or SQLite would read the settings again for every solve
         ) r
         join solves s on s.run_id = r.id join problems p on p.hash = s.problem_hash
-        where s.outcome in ('solved', 'unsolved', 'unverified') and p.id != ? and p.hash != ?
+        where p.id != ? and p.hash != ?
           and exists (select 1 from attempts where solve_id = s.id and round = 1)
         order by s.id desc limit ?
     """
@@ -48,10 +49,11 @@ def lessons_for(db: Database, run: Run, problem_id: str, problem_hash: str) -> l
     solves = db.rows(sql, [*like_runs, problem_id, problem_hash, MOST_SOLVES])
     known = _read.setdefault(db, {})
     lessons: dict[str, Lesson] = {}
-    for solve, strategy in reversed(solves):
-        if solve not in known:
-            known[solve] = _lessons_of(db, solve, strategy, settings.feedback)
-        lessons |= known[solve]
+    for solve, strategy, is_finished in reversed(solves):
+        its_lessons = known[solve] if solve in known else _lessons_of(db, solve, strategy, settings.feedback)
+        if is_finished:
+            known[solve] = its_lessons
+        lessons |= its_lessons
     return list(lessons.values())
 
 

@@ -57,9 +57,11 @@ def _next_step(solve: Solve, history: History, course: Course) -> tuple[Step, tu
     heard: dict[str, Opinion | None] = {}
     if SEARCH in solve.settings.function_critics:  # it costs no token, so it is always worth asking
         heard[SEARCH] = next(iter(solve.critics.ask(solve.case(history, round), [SEARCH])), None)
+    # Other solves go on meanwhile, so the trace is read again in each round.
+    experience = functools.cache(lambda: _experience(solve, history[0].code))
     while True:
         decision = solve.journal.finding(
-            round, f"{DECISION} {len(heard) + 1}", Decision, functools.partial(_decided, solve, history, course, heard)
+            round, f"{DECISION} {len(heard) + 1}", Decision, lambda: _decided(solve, experience(), course, heard)
         )
         critic = decision.step.critic
         if decision.action == "take":
@@ -73,9 +75,7 @@ def _next_step(solve: Solve, history: History, course: Course) -> tuple[Step, tu
     return decision.step, advice_from(opinion.diagnosis for opinion in followed)
 
 
-def _decided(solve: Solve, history: History, course: Course, heard: dict[str, Opinion | None]) -> Decision:
-    if Experience not in solve.kept:
-        solve.kept[Experience] = _experience(solve, history[0].code)
+def _decided(solve: Solve, experience: Experience, course: Course, heard: dict[str, Opinion | None]) -> Decision:
     claims = {
         critic: Claim(opinion.diagnosis.failure_class, opinion.diagnosis.confidence) if opinion else None
         for critic, opinion in heard.items()
@@ -83,7 +83,7 @@ def _decided(solve: Solve, history: History, course: Course, heard: dict[str, Op
     round = course.last
     budget = solve.settings.token_budget or math.inf
     left = Allowance(solve.rounds - round, budget - solve.journal.tokens_until(round + 1))
-    decision = decide(solve.kept[Experience], course, claims, left, solve.journal.seed_for(round, DECISION))
+    decision = decide(experience, course, claims, left, solve.journal.seed_for(round, DECISION))
     # A patch uses a round and no token. Where the tokens run out first, the round is cheap.
     chance_needed = decision.chance
     if solve.settings.token_budget or solve.settings.cost_budget:

@@ -1,4 +1,4 @@
-"""A Llama or Granite GGUF file as an OpenVINO network, whose own reader does not know Granite.
+"""A SmolLM or Granite GGUF file as an OpenVINO network, whose own reader does not know Granite.
 
 The weights are widened to eight bits, with one scale a row: that is what the processor multiplies fastest.
 """
@@ -16,6 +16,8 @@ from openvino import Node
 from openvino.op.util import Variable, VariableInfo
 
 _ROWS_AT_ONCE = 128
+# In these architectures every so many layers get no positions. The file does not say so.
+_LAYERS_PER_UNROTATED = {"smollm3": 4}
 
 
 def network_of(reader: gguf.GGUFReader) -> openvino.Model:
@@ -27,6 +29,7 @@ class _Network:
 
     def __init__(self, reader: gguf.GGUFReader) -> None:
         self._fields = reader.fields
+        self._architecture = reader.fields["general.architecture"].contents()
         self._tensors = {tensor.name.removesuffix(".weight"): tensor for tensor in reader.tensors}
         with ThreadPoolExecutor(os.cpu_count()) as pool:
             matrices = {name: tensor for name, tensor in self._tensors.items() if len(tensor.shape) == 2}
@@ -47,7 +50,7 @@ class _Network:
         residual_scale = self._setting("residual_scale", 1)
         for number in range(self._setting("block_count")):
             layer = f"blk.{number}"
-            attended = self._attention(self._normalised(state, f"{layer}.attn_norm"), layer)
+            attended = self._attention(self._normalised(state, f"{layer}.attn_norm"), layer, self._rotates(number))
             state = ops.add(state, _times(attended, residual_scale))
             fed = self._feed_forward(self._normalised(state, f"{layer}.ffn_norm"), layer)
             state = ops.add(state, _times(fed, residual_scale))
@@ -57,9 +60,16 @@ class _Network:
         inputs = [self._tokens, self._mask, self._positions, self._beams]
         return openvino.Model([ops.result(logits)], self._remembering, inputs)
 
-    def _attention(self, state: Node, layer: str) -> Node:
-        queries = self._rotated(self._by_head(state, f"{layer}.attn_q", self._heads))
-        keys = self._rotated(self._by_head(state, f"{layer}.attn_k", self._key_heads))
+    def _rotates(self, number: int) -> bool:
+        period = _LAYERS_PER_UNROTATED.get(self._architecture)
+        return period is None or (number + 1) % period != 0
+
+    def _attention(self, state: Node, layer: str, rotates: bool) -> Node:
+        queries = self._by_head(state, f"{layer}.attn_q", self._heads)
+        keys = self._by_head(state, f"{layer}.attn_k", self._key_heads)
+        if rotates:
+            queries = self._rotated(queries)
+            keys = self._rotated(keys)
         values = self._by_head(state, f"{layer}.attn_v", self._key_heads)
         keys = self._for_each_head(self._with_earlier(keys, f"{layer}.keys"))
         values = self._for_each_head(self._with_earlier(values, f"{layer}.values"))
@@ -122,7 +132,7 @@ class _Network:
         return ops.multiply(ops.convert(ops.constant(levels, shared_memory=True), np.float32), scales)
 
     def _setting(self, name: str, default: float | None = None) -> Any:
-        field = self._fields.get(f"{self._fields['general.architecture'].contents()}.{name}")
+        field = self._fields.get(f"{self._architecture}.{name}")
         if field:
             return field.contents()
         return default

@@ -7,9 +7,14 @@ from pathlib import Path
 import gguf
 import openvino
 import openvino_genai
-from tokenizers import AddedToken, Tokenizer, decoders, models, pre_tokenizers
+from tokenizers import AddedToken, Regex, Tokenizer, decoders, models, pre_tokenizers
 
 from upsolve.models.embedded.openvino_engine.network import network_of
+
+_LLAMA_3_WORD = (
+    r"(?i:'s|'t|'re|'ve|'m|'ll|'d)|[^\r\n\p{L}\p{N}]?\p{L}+|\p{N}{1,3}"
+    r"| ?[^\s\p{L}\p{N}]+[\r\n]*|\s*[\r\n]+|\s+(?!\S)|\s+"
+)
 
 
 def prepare(weights: Path, folder: Path) -> None:
@@ -32,15 +37,27 @@ def _tokenizer_of(reader: gguf.GGUFReader) -> Tokenizer:
     tokens = reader.fields["tokenizer.ggml.tokens"].contents()
     kinds = reader.fields["tokenizer.ggml.token_type"].contents()
     merges = [tuple(merge.split(" ")) for merge in reader.fields["tokenizer.ggml.merges"].contents()]
-    tokenizer = Tokenizer(models.BPE({token: number for number, token in enumerate(tokens)}, merges))
-    steps: list[pre_tokenizers.PreTokenizer] = [pre_tokenizers.ByteLevel(add_prefix_space=False)]
-    if reader.fields["tokenizer.ggml.pre"].contents() == "smollm":
-        steps.insert(0, pre_tokenizers.Digits(individual_digits=True))
-    tokenizer.pre_tokenizer = pre_tokenizers.Sequence(steps)
+    family = reader.fields["tokenizer.ggml.pre"].contents()
+    numbers = {token: number for number, token in enumerate(tokens)}
+    tokenizer = Tokenizer(models.BPE(numbers, merges, ignore_merges=family == "smaug-bpe"))
+    tokenizer.pre_tokenizer = pre_tokenizers.Sequence(_splitting_steps(family))
     tokenizer.decoder = decoders.ByteLevel()
     control = [token for token, kind in zip(tokens, kinds, strict=True) if kind == gguf.TokenType.CONTROL]
     tokenizer.add_special_tokens([AddedToken(token, special=True) for token in control])
+    tokenizer.add_tokens(
+        [token for token, kind in zip(tokens, kinds, strict=True) if kind == gguf.TokenType.USER_DEFINED]
+    )
     return tokenizer
+
+
+def _splitting_steps(family: str) -> list[pre_tokenizers.PreTokenizer]:
+    if family == "smaug-bpe":
+        into_words = pre_tokenizers.Split(Regex(_LLAMA_3_WORD), "isolated")
+        return [into_words, pre_tokenizers.ByteLevel(add_prefix_space=False, use_regex=False)]
+    into_bytes = pre_tokenizers.ByteLevel(add_prefix_space=False)
+    if family == "smollm":
+        return [pre_tokenizers.Digits(individual_digits=True), into_bytes]
+    return [into_bytes]
 
 
 if __name__ == "__main__":

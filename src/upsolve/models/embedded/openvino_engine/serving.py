@@ -26,10 +26,8 @@ _TOKENS_IN_A_BLOCK = 32
 _TOKENS_IN_A_PASS = 256
 # How many tokens a pass guesses from the prompt, and checks. With AVX2 a fourth guess costs more than it saves.
 _GUESSES_WHEN_COPYING = 3
-_GUESSES_OTHERWISE = 1
+_GUESSES_OTHERWISE = 1  # the least that the pipeline takes
 _TOKENS_MATCHED_FOR_A_GUESS = 3
-# Calls that waited for the engine to start all arrive within this time.
-_GATHERING_SECONDS = 0.1
 _ARITHMETIC = {
     # Activations are rounded to eight bits in groups of this many. Smaller groups are slower and hardly more exact.
     "DYNAMIC_QUANTIZATION_GROUP_SIZE": 128,
@@ -55,9 +53,9 @@ class _Reply:
 class Batch:
     """Requests join between passes. A finished request's cache is kept for prompts that begin alike.
 
-    While requests come one at a time, each pass also checks a guess at the next tokens, copied from the prompt. A guess
-    stands only if it is the token that is then sampled, so replies are as likely as without. Guessing slows a batch
-    down and cannot rank tokens, and a pipeline cannot turn it off, so the first such need replaces the pipeline.
+    For a reply that copies its prompt, each pass also checks a guess at the next tokens. A guess stands only if it is
+    the token that is then sampled, so replies are as likely as without. Guessing needs a pipeline of its own, which
+    slows a batch down and cannot rank tokens. So it is used only until the first need for either.
     """
 
     def __init__(self, folder: Path, room_tokens: int, chat_template: str) -> None:
@@ -68,16 +66,13 @@ class Batch:
         self._waiting: list[_Reply] = []
         self._running: dict[_Reply, GenerationHandle] = {}
         self._numbers = itertools.count()
-        self._guesses = True
+        self._may_guess = True
+        self._guesses = False
         self._pipeline: genai.ContinuousBatchingPipeline | None = None
 
     @property
     def busy(self) -> bool:
         return bool(self._waiting or self._running)
-
-    @property
-    def loaded(self) -> bool:
-        return self._pipeline is not None
 
     def add(self, call: Connection, body: dict[str, Any]) -> None:
         prompt = self._tokenizer.encode(self._prompt(body["messages"])).ids
@@ -85,8 +80,12 @@ class Batch:
         if most_tokens < 1:
             raise ValueError(f"a prompt of {len(prompt)} tokens does not fit in {self._room_tokens}")
         reply = _Reply(call, body, prompt, most_tokens)
-        if self._guesses and (self.busy or reply.ranks_tokens):
-            self._stop_guessing()
+        if self.busy or reply.ranks_tokens:
+            self._may_guess = False
+        guesses = self._may_guess and (self._guesses or body.get("copies", False))
+        if guesses != self._guesses:
+            self._guesses = guesses
+            self._drop_pipeline()
         self._waiting.append(reply)
 
     def step(self) -> None:
@@ -104,12 +103,11 @@ class Batch:
                 handle.stop()
                 answer(reply.call, completion)
 
-    def _stop_guessing(self) -> None:
+    def _drop_pipeline(self) -> None:
         """A reply that is under way starts again."""
         self._waiting += [replace(reply, tokens=[]) for reply in self._running]
         self._running.clear()
         self._pipeline = None
-        self._guesses = False
 
     def _new_pipeline(self) -> genai.ContinuousBatchingPipeline:
         scheduler = genai.SchedulerConfig()
@@ -189,7 +187,7 @@ def serve(pipe: Connection) -> None:
     pipe.send("ready")
     turns = recv_handle(pipe)
     while True:
-        while not batch.busy or pipe.poll(0 if batch.loaded else _GATHERING_SECONDS):
+        while not batch.busy or pipe.poll():
             call = next_call(pipe)
             try:
                 batch.add(call, call.recv())

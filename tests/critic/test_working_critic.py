@@ -1,0 +1,120 @@
+"""Model critics that write and test a program of their own before they give advice."""
+
+import re
+import sqlite3
+from pathlib import Path
+
+import pytest
+from scripted import RIGHT, WRONG, Refusal, code, diagnosis, doubling, prompt_of, run_upsolve, write_records
+
+from upsolve import api
+from upsolve.config import Config, ModelAlias
+from upsolve.critic.diagnosis import Diagnosis
+from upsolve.critic.own_program import with_code_quoted
+from upsolve.options import RunOptions
+from upsolve.runs.resolving import settings_for
+
+PASSES_THE_EXAMPLE = code("x + 2")
+
+
+def writing(program):
+    return lambda body: diagnosis() if "response_format" in body else program
+
+
+def solve(models, first=WRONG, critic="sage", **options):
+    """The generator is right only if it is told the code."""
+    models.add("gen", lambda body: RIGHT if "return 2 * x" in prompt_of(body) else first)
+    options = {"rounds": 1, "reasks": 0} | options
+    return api.solve(write_records([doubling()]), generator="gen", critics=[critic], **options)
+
+
+def stored(column):
+    return sqlite3.connect("upsolve.db").execute(f"select {column} from diagnoses").fetchone()[0]
+
+
+def test_a_program_that_passes_the_examples_informs_the_advice_and_the_generator_still_repairs(models):
+    models.add("sage", writing(RIGHT), family="other", works_first=True)
+    assert solve(models).results[0].verdicts == ["WA", "AC"]
+    asked_for_program, asked_for_advice = models.prompts("sage")
+    assert "Expected: 4\nGot: 3" in asked_for_program
+    assert "This program passes the examples:\n```\ndef double(x):\n    return 2 * x" in asked_for_advice
+    assert stored("fix_strategy") == "Multiply.\nUse this code:\n```\nreturn 2 * x\n```"
+    assert (stored("critic"), stored("confidence"), stored("patch")) == ("sage (works first)", 0.8, None)
+    assert not any("double(50)" in prompt for prompt in models.prompts())
+    asked = len(models.requests)
+    assert (api.replay().differences, len(models.requests)) == (0, asked)
+    assert "It passes the visible tests" in run_upsolve("show", "--id", "Double/0", check=True).stdout
+
+
+def test_a_program_that_fails_the_examples_is_not_passed_on(models):
+    models.add("sage", writing(code("x * 3")), family="other")
+    solve(models, critic="sage@tested")
+    assert not any("x * 3" in prompt for prompt in models.prompts())
+    assert (stored("fix_strategy"), stored("confidence")) == ("Multiply.", 0.05)
+    assert "Own program of sage@tested (works first): WA" in run_upsolve("show", "--id", "Double/0", check=True).stdout
+
+
+def test_after_a_hidden_failure_the_critic_is_shown_an_input_on_which_the_programs_differ(models):
+    models.add("sage", writing(RIGHT), family="other", works_first=True)
+    solve(models, first=PASSES_THE_EXAMPLE)
+    difference = re.search(
+        r"input double\((\d+)\) it gives (\d+), but the solution gives (\d+)", models.prompts("sage")[-1]
+    )
+    given, own, failing = map(int, difference.groups())
+    assert own == 2 * given != failing == given + 2
+
+
+def test_a_tested_confidence_is_lowest_for_a_program_that_behaves_like_the_rejected_one(models):
+    confidences = {}
+    for name, program in {"alike": code("2 + x"), "unlike": RIGHT}.items():
+        for file in ("upsolve.toml", "upsolve.db"):
+            Path(file).unlink(missing_ok=True)
+        models.add("sage", writing(program), family="other")
+        solve(models, first=PASSES_THE_EXAMPLE, critic="sage@tested")
+        confidences[name] = stored("confidence")
+    assert 0.05 < confidences["alike"] < 0.4 < confidences["unlike"] < 0.8
+
+
+def test_after_an_outage_between_its_calls_the_program_is_not_asked_for_again(models):
+    models.add("sage", [RIGHT, Refusal(500, "down"), diagnosis()], family="other", works_first=True)
+    assert solve(models).results[0].outcome == "error"
+    assert (api.resume().solved, len(models.prompts("sage"))) == (1, 3)
+
+
+@pytest.mark.parametrize(
+    ("critic", "prompt_set", "works_first"),
+    [
+        ("local-critic", "compact", True),
+        ("local-critic", "classic", False),
+        ("local-critic@tested", "classic", True),
+        ("hasty", "compact", False),
+        ("hosted", "compact", False),
+        ("hosted@tested", "compact", True),
+    ],
+)
+def test_which_critics_work_first(critic, prompt_set, works_first):
+    hosted = ModelAlias("openai/lab", api_base="http://127.0.0.1:1/v1")
+    config = Config(models={"hasty": ModelAlias("local-critic", works_first=False), "hosted": hosted})
+    settings = settings_for(RunOptions(critics=(critic,), prompt_set=prompt_set), "humaneval", config)
+    assert settings.model_critics[0].works_first is works_first
+
+
+def test_a_tested_confidence_is_refused_for_a_critic_that_may_not_work_first(models):
+    models.add("sage", [], family="other", works_first=False)
+    with pytest.raises(api.InputError, match="sage@tested: a tested confidence needs works_first"):
+        solve(models, critic="sage@tested")
+
+
+@pytest.mark.parametrize(
+    ("own", "quoted"),
+    [
+        ("a\nb\nc\nd", None),
+        ("a\nd", None),
+        ("a\n  x\nc\n  y", "  x\nc\n  y"),
+        ("a\n  x\n  y\nd", "x\ny"),
+        ("\n".join(map(str, range(21))), None),
+    ],
+)
+def test_the_advice_quotes_the_stretch_that_differs_if_it_is_short(own, quoted):
+    advice = with_code_quoted(Diagnosis("Why.", "How."), "a\nb\nc\nd", own).fix_strategy
+    assert advice == (f"How.\nUse this code:\n```\n{quoted}\n```" if quoted else "How.")
