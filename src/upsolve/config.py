@@ -57,10 +57,9 @@ class ModelAlias(Strict):
     system_prompt_file: str | None = None
     confidence: Confidence = "stated"
     samples: int = AGREEMENT_SAMPLES
-    works_first: bool | None = None
+    works_first: bool = False
 
     def __post_init__(self) -> None:
-        require(self.confidence != "tested" or self.works_first is not False, "a tested confidence needs works_first")
         require(2 <= self.samples <= 50, "samples must be from 2 to 50")
         require(not (self.system_prompt and self.system_prompt_file), "give system_prompt or system_prompt_file")
         require(

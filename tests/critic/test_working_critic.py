@@ -9,8 +9,7 @@ from scripted import RIGHT, WRONG, Refusal, code, diagnosis, doubling, prompt_of
 
 from upsolve import api
 from upsolve.config import Config, ModelAlias
-from upsolve.critic.diagnosis import Diagnosis
-from upsolve.critic.own_program import with_code_quoted
+from upsolve.generator.python_source import without_docstrings
 from upsolve.options import RunOptions
 from upsolve.runs.resolving import settings_for
 
@@ -38,8 +37,8 @@ def test_a_program_that_passes_the_examples_informs_the_advice_and_the_generator
     asked_for_program, asked_for_advice = models.prompts("sage")
     assert "Expected: 4\nGot: 3" in asked_for_program
     assert "This program passes the examples:\n```\ndef double(x):\n    return 2 * x" in asked_for_advice
-    assert stored("fix_strategy") == "Multiply.\nUse this code:\n```\nreturn 2 * x\n```"
-    assert (stored("critic"), stored("confidence"), stored("patch")) == ("sage (works first)", 0.8, None)
+    assert stored("fix_strategy") == f"Multiply.\nUse this code:\n{RIGHT}"
+    assert (stored("critic"), stored("confidence"), stored("patch")) == ("sage", 0.8, None)
     assert not any("double(50)" in prompt for prompt in models.prompts())
     asked = len(models.requests)
     assert (api.replay().differences, len(models.requests)) == (0, asked)
@@ -51,7 +50,7 @@ def test_a_program_that_fails_the_examples_is_not_passed_on(models):
     solve(models, critic="sage@tested")
     assert not any("x * 3" in prompt for prompt in models.prompts())
     assert (stored("fix_strategy"), stored("confidence")) == ("Multiply.", 0.05)
-    assert "Own program of sage@tested (works first): WA" in run_upsolve("show", "--id", "Double/0", check=True).stdout
+    assert "Own program of sage@tested: WA" in run_upsolve("show", "--id", "Double/0", check=True).stdout
 
 
 def test_after_a_hidden_failure_the_critic_is_shown_an_input_on_which_the_programs_differ(models):
@@ -81,40 +80,36 @@ def test_after_an_outage_between_its_calls_the_program_is_not_asked_for_again(mo
     assert (api.resume().solved, len(models.prompts("sage"))) == (1, 3)
 
 
-@pytest.mark.parametrize(
-    ("critic", "prompt_set", "works_first"),
-    [
-        ("local-critic", "compact", True),
-        ("local-critic", "classic", False),
-        ("local-critic@tested", "classic", True),
-        ("hasty", "compact", False),
-        ("hosted", "compact", False),
-        ("hosted@tested", "compact", True),
-    ],
-)
-def test_which_critics_work_first(critic, prompt_set, works_first):
-    hosted = ModelAlias("openai/lab", api_base="http://127.0.0.1:1/v1")
-    config = Config(models={"hasty": ModelAlias("local-critic", works_first=False), "hosted": hosted})
-    settings = settings_for(RunOptions(critics=(critic,), prompt_set=prompt_set), "humaneval", config)
-    assert settings.model_critics[0].works_first is works_first
+def test_outcomes_do_not_carry_over_from_a_critic_that_did_not_work_first():
+    def settings(works_first):
+        config = Config(models={"sage": ModelAlias("local-critic", works_first=works_first)})
+        return settings_for(RunOptions(critics=("sage",)), "humaneval", config)
+
+    assert settings(True).has_the_same_critic(settings(True), "sage")
+    assert not settings(False).has_the_same_critic(settings(True), "sage")
 
 
-def test_a_tested_confidence_is_refused_for_a_critic_that_may_not_work_first(models):
-    models.add("sage", [], family="other", works_first=False)
-    with pytest.raises(api.InputError, match="sage@tested: a tested confidence needs works_first"):
-        solve(models, critic="sage@tested")
+def test_a_project_refuses_a_critic_that_works_first():
+    Path("SPEC.md").write_text("Add two numbers.")
+    with pytest.raises(api.InputError, match="works first, which a project's critic cannot do"):
+        api.project_build("SPEC.md", out="built", modes=["judged"], critics=["local-critic@tested"])
+
+
+def test_a_long_program_is_not_quoted(models):
+    models.add("sage", writing(code("2 * x" + "\n    pass" * 29)), family="other", works_first=True)
+    solve(models)
+    assert stored("fix_strategy") == "Multiply."
 
 
 @pytest.mark.parametrize(
-    ("own", "quoted"),
+    ("source", "shorter"),
     [
-        ("a\nb\nc\nd", None),
-        ("a\nd", None),
-        ("a\n  x\nc\n  y", "  x\nc\n  y"),
-        ("a\n  x\n  y\nd", "x\ny"),
-        ("\n".join(map(str, range(21))), None),
+        ('def f():\n    """Two\n    lines."""\n    return """kept"""', 'def f():\n    return """kept"""'),
+        ('def f():\n    """The whole body."""', None),
+        ('def f(): "On the line of its head."; return 1', None),
+        ('def f():\n    "Beside a statement."; return 1', None),
+        ("def f(:", None),
     ],
 )
-def test_the_advice_quotes_the_stretch_that_differs_if_it_is_short(own, quoted):
-    advice = with_code_quoted(Diagnosis("Why.", "How."), "a\nb\nc\nd", own).fix_strategy
-    assert advice == (f"How.\nUse this code:\n```\n{quoted}\n```" if quoted else "How.")
+def test_only_docstrings_that_stand_alone_are_dropped(source, shorter):
+    assert without_docstrings(source) == (shorter or source)

@@ -1,11 +1,10 @@
 """A critic's own program for the problem: running it, and turning what it shows into advice."""
 
 import contextlib
-import difflib
-import textwrap
 from dataclasses import dataclass, replace
 
 from upsolve.critic.diagnosis import Case, Diagnosis
+from upsolve.generator.python_source import without_docstrings
 from upsolve.judge.disclosure import Feedback
 from upsolve.judge.probes.challenging import Challenger, passes
 from upsolve.judge.probes.chance import Setbacks, further_inputs, ranked
@@ -15,11 +14,12 @@ from upsolve.judge.probes.subjects import InputAndAnswer
 from upsolve.judge.verdict import TestResult
 from upsolve.models.prompts.history import History, Turn
 from upsolve.problems.answers import answers_to
+from upsolve.problems.languages import syntax_of
 from upsolve.problems.problem import Program
 
 # The kind of finding, which the critic's name follows.
 OWN_PROGRAM = "own program of"
-_MOST_LINES_QUOTED = 20
+_MOST_LINES_QUOTED = 30
 _SECONDS_PER_INPUT = 0.5
 
 
@@ -39,6 +39,8 @@ class OwnProgram:
 
 
 def tried(code: str, case: Case, probes: Probes) -> OwnProgram:
+    if syntax_of(case.brief.language) == "python":  # the program is read twice more, and docstrings can be most of it
+        code = without_docstrings(code)
     program = Program(code, case.brief.language)
     challenger = Challenger(probes, answers_to(probes.problem))
     feedback = Feedback("AC")
@@ -79,18 +81,12 @@ def _difference(own: Program, failing: Program, probes: Probes) -> TestResult | 
     return None
 
 
-def with_code_quoted(diagnosis: Diagnosis, failing: str, own: str) -> Diagnosis:
-    """Add to the advice the stretch of the critic's program that differs from the failing one, if it is short.
+def with_code_quoted(diagnosis: Diagnosis, own: OwnProgram, language: str) -> Diagnosis:
+    """Add the critic's program to its advice, if it is short and has passed.
 
-    A small model finds the fix more often than it can put it into words.
+    A small model finds a fix far more often than it can put it into words, and a small generator cannot fit in a part.
     """
-    lines = own.split("\n")
-    matcher = difflib.SequenceMatcher(None, failing.split("\n"), lines, autojunk=False)
-    changed = [(start, end) for kind, _, _, start, end in matcher.get_opcodes() if kind in ("replace", "insert")]
-    if not changed:
+    if not own.passes or own.code.count("\n") >= _MOST_LINES_QUOTED:
         return diagnosis
-    stretch = lines[changed[0][0] : changed[-1][1]]
-    if len(stretch) > _MOST_LINES_QUOTED:
-        return diagnosis
-    quoted = textwrap.dedent("\n".join(stretch)).strip("\n")
-    return replace(diagnosis, fix_strategy=f"{diagnosis.fix_strategy}\nUse this code:\n```\n{quoted}\n```")
+    quotation = f"Use this code:\n```{syntax_of(language)}\n{own.code}\n```"
+    return replace(diagnosis, fix_strategy=f"{diagnosis.fix_strategy}\n{quotation}")

@@ -16,7 +16,7 @@ from upsolve.models.roles import Role
 T = TypeVar("T")
 # A critic's other calls in a round are numbered from 0.
 _SAMPLE_OF_THE_PROGRAM = 100
-# Advice from a critic whose own program fails is about as good as none.
+# Advice can help even if the critic's own program fails.
 _LEAST_TESTED_CONFIDENCE = 0.05
 
 
@@ -48,8 +48,7 @@ class WorkingCritic:
         diagnosis = self.adviser.diagnose(self._knowing(own, case))
         if isinstance(diagnosis, Abstention):
             return diagnosis
-        if own.passes:
-            diagnosis = with_code_quoted(diagnosis, case.code, own.code)
+        diagnosis = with_code_quoted(diagnosis, own, case.brief.language)
         if self.adviser.model.alias.confidence == "tested":
             return self.adviser.with_measured(max(own.chance, _LEAST_TESTED_CONFIDENCE), diagnosis)
         return diagnosis

@@ -45,6 +45,19 @@ def running_part(source: str) -> str:
     return "\n".join(line for node in reached for line in lines[node.lineno - 1 : node.end_lineno])
 
 
+def without_docstrings(source: str) -> str:
+    """Drop each function's docstring, where it has lines of its own and is not the whole body."""
+    lines = re.split(r"\r\n|\r|\n", source)
+    dropped: set[int] = set()
+    for node in ast.walk(try_parse(source) or ast.Module([], [])):
+        if isinstance(node, ast.FunctionDef) and ast.get_docstring(node) and len(node.body) > 1:
+            docstring, following = node.body[:2]
+            last = docstring.end_lineno or docstring.lineno
+            if last < following.lineno and not lines[docstring.lineno - 1][: docstring.col_offset].strip():
+                dropped.update(range(docstring.lineno, last + 1))
+    return "\n".join(line for number, line in enumerate(lines, start=1) if number not in dropped)
+
+
 def longest_program(text: str) -> str | None:
     """Return the longest run of lines that is Python, in a reply with prose around it and no fences."""
     lines = textwrap.dedent(text).split("\n")

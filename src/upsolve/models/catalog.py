@@ -136,8 +136,6 @@ def resolve_critic(name: str, config: Config) -> ModelSpec:
     for way in get_args(Confidence):
         if model and ending == way:
             spec = resolve_model(model, config)
-            if way == "tested" and spec.alias.works_first is False:
-                raise InputError(f"{name}: a tested confidence needs works_first, which {model} turns off")
             return replace(spec, alias=replace(spec.alias, confidence=way))
     if model in BUILT_IN or model in config.models:
         raise InputError(f"{name}: unknown way to a confidence; use {', '.join(get_args(Confidence))}")

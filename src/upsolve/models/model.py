@@ -35,12 +35,15 @@ class ModelSpec:
     prompts: OwnPrompts | None = None
     # A hash of OPENAI_API_BASE or its like, or of a file of weights; empty for none, and None if it was not recorded.
     surroundings: str | None = None
-    # As a critic, it writes a program of its own before it gives advice.
-    works_first: bool = False
 
     @property
     def embedded(self) -> bool:
         return self.alias.model == "local"
+
+    @property
+    def works_first(self) -> bool:
+        """Tell whether, as a critic, it writes a program of its own before it gives advice."""
+        return self.alias.works_first or self.alias.confidence == "tested"
 
     @property
     def identity(self) -> str:
@@ -90,8 +93,6 @@ class ModelSpec:
         details = []
         if self.built_in or self.name == "local":
             details.append(str(self.alias.weights))
-        if self.works_first:
-            details.append("works first")
         if self.prompts:
             details.append(f"prompt {self.prompts.version}")
         if details:

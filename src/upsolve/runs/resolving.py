@@ -106,24 +106,14 @@ def with_critics(settings: RunSettings, names: Sequence[str], config: Config, al
     critics = [name for name in dict.fromkeys(names) if name != NO_CRITIC]
     functions = [name for name in critics if name in CRITICS]
     models = list(dict.fromkeys(resolve_critic(name, config) for name in critics if name not in functions))
-    models = [replace(model, works_first=_works_first(model, settings)) for model in models]
+    working = [model.label for model in models if model.works_first]
+    if working and settings.strategy in PROJECT_STRATEGIES:
+        raise InputError(f"the critic {working[0]} works first, which a project's critic cannot do")
     models.sort(key=_price)  # the cascade asks in this order
     settings = replace(settings, model_critics=tuple(models), function_critics=tuple(functions))
     if not allow_same_family:
         check_families(settings)
     return settings
-
-
-def _works_first(critic: ModelSpec, settings: RunSettings) -> bool:
-    """Small models need to. For a hosted model it would double the cost, and the classic prompts follow papers."""
-    is_asked_to = critic.alias.works_first or critic.alias.confidence == "tested"
-    if settings.strategy in PROJECT_STRATEGIES:
-        if is_asked_to:
-            raise InputError(f"the critic {critic.label} works first, which a project's critic cannot do")
-        return False
-    if is_asked_to:
-        return True
-    return critic.alias.works_first is None and critic.embedded and prompt_set_named(settings.prompt_set).compact
 
 
 def _price(model: ModelSpec) -> float:

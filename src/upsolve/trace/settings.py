@@ -100,7 +100,10 @@ class RunSettings(LoopOptions):
         if name in self.function_critics and name in other.function_critics:
             return self.critic_versions.get(name) == other.critic_versions.get(name)
         ours, theirs = ([model for model in run.model_critics if model.label == name] for run in (self, other))
-        return all(map(ModelSpec.is_like, ours, theirs))
+        return all(
+            one.is_like(other) and one.works_first == other.works_first
+            for one, other in zip(ours, theirs, strict=False)
+        )
 
     def with_models(self, changed: Callable[[ModelSpec], ModelSpec]) -> Self:
         generator = self.generator and changed(self.generator)

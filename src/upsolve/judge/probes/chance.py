@@ -65,7 +65,7 @@ def ranked(probes: Probes, candidates: Sequence[Program], setbacks: Setbacks) ->
 def signs_of_programs(
     candidates: Sequence[Behaviour], refuted: Sequence[Behaviour], failed_examples: int
 ) -> list[Signs]:
-    """Crashes are left out: further inputs may be illegal, and right programs crashed on them as often as wrong ones."""
+    """Crashes are left out: further inputs may be illegal, and right programs crash on them too."""
     signs = []
     for position, behaviour in enumerate(candidates):
         rivals = [*candidates[:position], *candidates[position + 1 :]]

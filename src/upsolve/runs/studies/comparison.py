@@ -88,7 +88,7 @@ def _own_repairs(
     """Let each critic's model stand in for the generator, with no advice and without the critic's own prompts."""
     arms = {}
     for critic in (model for settings in advised for model in settings.model_critics):
-        model = replace(critic, prompts=None, works_first=False, alias=replace(critic.alias, confidence="stated"))
+        model = replace(critic, prompts=None, alias=replace(critic.alias, confidence="stated", works_first=False))
         arms[f"{model.label}{OWN_REPAIR}"] = with_room_for(replace(control, generator=model), problems)
     if not arms:
         raise InputError("--own-repairs needs a critic that is a model")

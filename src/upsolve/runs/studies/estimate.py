@@ -153,7 +153,7 @@ def _steps_for_one_problem(runs: Sequence[RunSettings], statement: int, from_giv
     for settings in runs:
         if settings.generator is None:
             continue
-        authors = tuple(critic.author for critic in settings.model_critics)
+        authors = tuple((critic.author, critic.works_first) for critic in settings.model_critics)
         if from_given and authors and authors in made:  # another way to a confidence in the same diagnoses
             for critic in settings.model_critics:
                 calls = [_Call(model, statement + _TURN_TOKENS) for model in calls_for_confidence(critic)]
