@@ -48,17 +48,3 @@ def write_lines(path: Path, records: Iterable[dict[str, Any]]) -> Path:
     with path.open("w") as file:
         file.writelines(json.dumps(record) + "\n" for record in records)
     return path
-
-
-def peer_config(folder: Path) -> Path:
-    """Settings that give an earlier Upsolve today's two local models, at Q4_0. It cannot convert them itself."""
-    from upsolve.models.catalog import BUILT_IN
-    from upsolve.models.embedded.weights import gguf_file
-
-    sections = []
-    for name in ("local", "local-critic"):
-        weights = gguf_file(BUILT_IN[name].partition(":")[0] + ":Q4_0")
-        sections.append(f'[models.{name}]\nmodel = "local"\nweights = "{weights}"\n')
-    config = folder / "peer.toml"
-    config.write_text("\n".join(sections))
-    return config

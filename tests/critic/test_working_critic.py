@@ -5,7 +5,18 @@ import sqlite3
 from pathlib import Path
 
 import pytest
-from scripted import RIGHT, WRONG, Refusal, code, diagnosis, doubling, prompt_of, run_upsolve, write_records
+from scripted import (
+    RIGHT,
+    WRONG,
+    Refusal,
+    code,
+    diagnosis,
+    doubling,
+    prompt_of,
+    run_upsolve,
+    write_files,
+    write_records,
+)
 
 from upsolve import api
 from upsolve.config import Config, ModelAlias
@@ -78,6 +89,25 @@ def test_after_an_outage_between_its_calls_the_program_is_not_asked_for_again(mo
     models.add("sage", [RIGHT, Refusal(500, "down"), diagnosis()], family="other", works_first=True)
     assert solve(models).results[0].outcome == "error"
     assert (api.resume().solved, len(models.prompts("sage"))) == (1, 3)
+
+
+@pytest.mark.parametrize(("critic", "calls", "abstention"), [("sage", 1, None), ("sage@tested", 0, "declined")])
+def test_with_no_visible_test_no_program_is_written(models, critic, calls, abstention):
+    models.add("sage", writing(RIGHT), family="other", works_first=True)
+    models.add("gen", lambda body: WRONG)
+    problems = write_records([doubling(prompt='def double(x):\n    """Twice x."""\n')])
+    api.solve(problems, generator="gen", critics=[critic], rounds=1)
+    assert (len(models.prompts("sage")), stored("abstention")) == (calls, abstention)
+
+
+def test_it_works_on_a_program_that_reads_standard_input(models):
+    right, wrong = (f"```python\nprint({expression})\n```" for expression in ("2 * int(input())", "int(input()) + 2"))
+    models.add("sage", writing(right), family="other")
+    models.add("gen", lambda body: right if right in prompt_of(body) else wrong)
+    tests = {"sample/1.in": "2\n", "sample/1.ans": "4\n", "secret/1.in": "50\n", "secret/1.ans": "100\n"}
+    problem = write_files("twice", tests | {"statement.md": "Print twice the number."})
+    assert api.solve(problem, generator="gen", critics=["sage@tested"]).results[0].verdicts == ["WA", "AC"]
+    assert re.search(r"On the input \d+ it gives \d+, but the solution gives \d+", models.prompts("sage")[-1])
 
 
 def test_outcomes_do_not_carry_over_from_a_critic_that_did_not_work_first():

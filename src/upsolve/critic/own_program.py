@@ -43,9 +43,7 @@ def tried(code: str, case: Case, probes: Probes) -> OwnProgram:
         code = without_docstrings(code)
     program = Program(code, case.brief.language)
     challenger = Challenger(probes, answers_to(probes.problem))
-    feedback = Feedback("AC")
-    if probes.problem.tests:
-        feedback = challenger.on_samples(program)
+    feedback = challenger.on_samples(program)
     if (
         passes(feedback)
         and case.counterexamples

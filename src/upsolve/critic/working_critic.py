@@ -7,9 +7,10 @@ from typing import Protocol, TypeVar
 from upsolve.critic.diagnosis import Abstention, Case, Diagnosis
 from upsolve.critic.model_critic import ModelCritic
 from upsolve.critic.own_program import OWN_PROGRAM, OwnProgram, tried, with_code_quoted
-from upsolve.errors import ModelLimit
+from upsolve.errors import ModelLimit, ProviderError
 from upsolve.generator.generator import Generator
 from upsolve.judge.probes.probes import Probes
+from upsolve.models.model import NoReply
 from upsolve.models.prompts.history import Finding
 from upsolve.models.roles import Role
 
@@ -37,19 +38,28 @@ class WorkingCritic:
         return self.adviser.name
 
     def diagnose(self, case: Case) -> Diagnosis | Abstention:
+        is_tested = self.adviser.model.alias.confidence == "tested"
+        if case.brief.interactive or not self.probes.problem.tests:
+            if is_tested:
+                return Abstention("declined", "the problem has no visible test to run a program on")
+            return self.adviser.diagnose(case)
         try:
             code = self.author.propose(
                 case.brief, case.history, case.round, role=Role.CRITIC, sample=_SAMPLE_OF_THE_PROGRAM
             )
         except ModelLimit as limit:
             return Abstention("declined", str(limit))
+        except NoReply:
+            raise
+        except ProviderError as error:  # no call was made, and none could be
+            return Abstention("outage", str(error))
         kind = f"{OWN_PROGRAM} {self.name}"
         own = self.findings.finding(case.round, kind, OwnProgram, lambda: tried(code, case, self.probes))
         diagnosis = self.adviser.diagnose(self._knowing(own, case))
         if isinstance(diagnosis, Abstention):
             return diagnosis
         diagnosis = with_code_quoted(diagnosis, own, case.brief.language)
-        if self.adviser.model.alias.confidence == "tested":
+        if is_tested:
             return self.adviser.with_measured(max(own.chance, _LEAST_TESTED_CONFIDENCE), diagnosis)
         return diagnosis
 

@@ -63,16 +63,15 @@ class Batch:
         self._room_tokens = room_tokens
         self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
         self._template = ImmutableSandboxedEnvironment(trim_blocks=True, lstrip_blocks=True).from_string(chat_template)
-        self._waiting: list[_Reply] = []
         self._running: dict[_Reply, GenerationHandle] = {}
         self._numbers = itertools.count()
         self._may_guess = True
         self._guesses = False
-        self._pipeline: genai.ContinuousBatchingPipeline | None = None
+        self._pipeline = self._new_pipeline()
 
     @property
     def busy(self) -> bool:
-        return bool(self._waiting or self._running)
+        return bool(self._running)
 
     def add(self, call: Connection, body: dict[str, Any]) -> None:
         prompt = self._tokenizer.encode(self._prompt(body["messages"])).ids
@@ -85,17 +84,12 @@ class Batch:
         guesses = self._may_guess and (self._guesses or body.get("copies", False))
         if guesses != self._guesses:
             self._guesses = guesses
-            self._drop_pipeline()
-        self._waiting.append(reply)
+            self._replace_pipeline()
+        self._start(reply)
 
     def step(self) -> None:
         """Make one pass over the weights, and send the replies that it ended."""
-        if self._pipeline is None:
-            self._pipeline = self._new_pipeline()
-        while self._waiting:
-            self._start(self._waiting.pop(0), self._pipeline)
-        if self._running:
-            self._pipeline.step()
+        self._pipeline.step()
         for reply, handle in list(self._running.items()):
             completion = self._completion(reply, handle)
             if completion:
@@ -103,11 +97,14 @@ class Batch:
                 handle.stop()
                 answer(reply.call, completion)
 
-    def _drop_pipeline(self) -> None:
+    def _replace_pipeline(self) -> None:
         """A reply that is under way starts again."""
-        self._waiting += [replace(reply, tokens=[]) for reply in self._running]
+        under_way = [replace(reply, tokens=[]) for reply in self._running]
         self._running.clear()
-        self._pipeline = None
+        del self._pipeline  # first, so that the weights are not in memory twice
+        self._pipeline = self._new_pipeline()
+        for reply in under_way:
+            self._start(reply)
 
     def _new_pipeline(self) -> genai.ContinuousBatchingPipeline:
         scheduler = genai.SchedulerConfig()
@@ -117,13 +114,9 @@ class Batch:
         properties = _ARITHMETIC | {"prompt_lookup": self._guesses}
         return genai.ContinuousBatchingPipeline(self._folder, scheduler, "CPU", properties)
 
-    def _start(self, reply: _Reply, pipeline: genai.ContinuousBatchingPipeline) -> None:
-        try:
-            config = self._sampling(reply, pipeline.get_config())
-            prompt = openvino.Tensor(np.array([reply.prompt]))
-            self._running[reply] = pipeline.add_request(next(self._numbers), prompt, config)
-        except (ValueError, RuntimeError) as error:
-            answer(reply.call, Failure(str(error), status=400))
+    def _start(self, reply: _Reply) -> None:
+        prompt = openvino.Tensor(np.array([reply.prompt]))
+        self._running[reply] = self._pipeline.add_request(next(self._numbers), prompt, self._sampling(reply))
 
     def _prompt(self, messages: list[dict[str, str]]) -> str:
         """A last message from the assistant is the start of its reply."""
@@ -132,8 +125,9 @@ class Batch:
             begun = messages.pop()["content"]
         return self._template.render(messages=messages, add_generation_prompt=True, strftime_now=True) + begun
 
-    def _sampling(self, reply: _Reply, config: genai.GenerationConfig) -> genai.GenerationConfig:
+    def _sampling(self, reply: _Reply) -> genai.GenerationConfig:
         body = reply.body
+        config = self._pipeline.get_config()
         config.max_new_tokens = reply.most_tokens
         if self._guesses:
             config.max_ngram_size = _TOKENS_MATCHED_FOR_A_GUESS
