@@ -4,10 +4,12 @@ import json
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+import numpy as np
 from harness import DATA, read_lines
 from sklearn.feature_extraction import DictVectorizer
 from sklearn.linear_model import LogisticRegression
 
+from upsolve.calibration.measures import auroc, forecasts
 from upsolve.judge.probes.chance import SHIPPED_WEIGHTS, Signs
 from upsolve.problems.problem import Problem
 from upsolve.runs.sets import load
@@ -52,3 +54,11 @@ def regression(signs: Sequence[Signs], passed: Sequence[bool], weights: Sequence
 def ship(kind: str, weights: dict[str, float]) -> None:
     shipped = json.loads(SHIPPED_WEIGHTS.read_text()) | {kind: weights}
     SHIPPED_WEIGHTS.write_text(json.dumps(shipped, indent=1) + "\n")
+
+
+def auroc_interval(problems: Sequence[str], chances: Sequence[float], passed: Sequence[bool], draws: int) -> np.ndarray:
+    """Resample the problems, since several models fail on one problem alike."""
+    distinct, problem = np.unique(problems, return_inverse=True)
+    counts = np.random.default_rng(0).multinomial(len(distinct), [1 / len(distinct)] * len(distinct), draws)
+    areas = [auroc(forecasts(chances, passed, drawn[problem])) for drawn in counts]
+    return np.quantile([area for area in areas if area is not None], [0.025, 0.975])

@@ -20,12 +20,12 @@ from typing import NamedTuple
 
 import numpy as np
 from harness import read_lines
-from ldb import first_attempts_in, problems_to_fit_on, programs_in, regression, ship
+from ldb import auroc_interval, first_attempts_in, problems_to_fit_on, programs_in, regression, ship
 
 from upsolve.calibration.measures import auroc, ece, forecasts
 from upsolve.calibration.recalibration import FOLDS, fold_of
 from upsolve.judge.local.judge import LocalJudge
-from upsolve.judge.probes.chance import Signs, behaviour_of, chance_from, signs_of_programs
+from upsolve.judge.probes.chance import Signs, behaviour_of, chance_from, chance_under, signs_of_programs
 from upsolve.judge.probes.probes import Probes
 from upsolve.problems.problem import Problem, Program
 from upsolve.runs.sets import load
@@ -38,7 +38,6 @@ class Candidate(NamedTuple):
     problem: str
     signs: Signs
     passed: bool
-    weight: float = 1.0
 
 
 def ran(problems: dict[str, Problem], programs: list[tuple[str, str]], log: Path) -> dict[str, list[dict]]:
@@ -82,23 +81,17 @@ def dealt(by_problem: dict[str, list[dict]]) -> Iterator[Candidate]:
             shuffled = chance.sample(rows, len(rows))
             failures = chance.randint(0, 2)
             new = shuffled[failures : failures + chance.choice([1, 3])]
-            yield from (
-                one._replace(weight=1 / DEALS_PER_PROBLEM) for one in candidates_among(shuffled[:failures], new)
-            )
+            yield from candidates_among(shuffled[:failures], new)
 
 
 def fitted(candidates: list[Candidate]) -> dict[str, float]:
-    _, signs, passed, weights = zip(*candidates, strict=True)
-    return regression(signs, passed, weights, INVERSE_PENALTY)
+    _, signs, passed = zip(*candidates, strict=True)
+    return regression(signs, passed, [1 / DEALS_PER_PROBLEM] * len(candidates), INVERSE_PENALTY)
 
 
 def print_scores(name: str, candidates: list[Candidate], chances: list[float]) -> None:
-    """The interval resamples the problems."""
     passed = [candidate.passed for candidate in candidates]
-    problems, problem = np.unique([candidate.problem for candidate in candidates], return_inverse=True)
-    draws = np.random.default_rng(0).multinomial(len(problems), [1 / len(problems)] * len(problems), 1000)
-    areas = [auroc(forecasts(chances, passed, counts[problem])) for counts in draws]
-    low, high = np.quantile([area for area in areas if area is not None], [0.025, 0.975])
+    low, high = auroc_interval([candidate.problem for candidate in candidates], chances, passed, draws=1000)
     cases = forecasts(chances, passed)
     print(
         f"{name}: {len(candidates)} candidates, {np.mean(passed):.0%} right, mean chance {np.mean(chances):.0%}, "
@@ -110,11 +103,7 @@ def fit(ldb: Path, folder: Path) -> None:
     programs = [(key, code) for _, key, code in programs_in(ldb)]
     candidates = list(dealt(ran(problems_to_fit_on(), programs, folder / "fitting.jsonl")))
     weights = [fitted([one for one in candidates if fold_of(one.problem) != fold]) for fold in range(FOLDS)]
-    chances = []
-    for candidate in candidates:
-        its = weights[fold_of(candidate.problem)]
-        log_odds = its["intercept"] + sum(its[name] * value for name, value in candidate.signs.items())
-        chances.append(1 / (1 + np.exp(-log_odds)))
+    chances = [chance_under(weights[fold_of(one.problem)], one.signs) for one in candidates]
     print_scores("out of fold", candidates, chances)
     ship("program", fitted(candidates))
 

@@ -16,9 +16,8 @@ import sys
 import time
 from pathlib import Path
 
-import numpy as np
 from harness import DATA, read_lines, write_lines
-from ldb import first_attempts_in
+from ldb import auroc_interval, first_attempts_in
 
 from upsolve import api
 from upsolve.calibration.measures import auroc, ece, forecasts
@@ -54,19 +53,12 @@ def repair(problems: str | Path, samples: Path, trace: Path, **options: str) -> 
     print(f"  the first patch repairs {repaired}, or {on_base} without plus tests; {PATCHES} repair {in_the_end}")
     print(f"  median seconds, with other solves running: {statistics.median(row[2] for row in failures):.1f}")
     cases = forecasts([row[1] for row in patched], [row[3] for row in patched])
-    low, high = auroc_interval(patched)
+    ids, chances, passed = ([row[column] for row in patched] for column in (0, 1, 3))
+    low, high = auroc_interval(ids, chances, passed, draws=2000)
     print(f"  mean confidence {cases.confidence.mean():.2f}, ECE {ece(cases):.3f}")
     print(f"  AUROC among patches {auroc(cases):.2f} [{low:.2f}, {high:.2f}]")
     everything = forecasts([row[1] or 0 for row in failures], [row[3] or 0 for row in failures])
     print(f"  AUROC among all failures, with no patch as a chance of 0: {auroc(everything):.2f}")
-
-
-def auroc_interval(patched: list[tuple]) -> np.ndarray:
-    """Resample the problems, since several models fail on one problem alike."""
-    problems, problem = np.unique([row[0] for row in patched], return_inverse=True)
-    draws = np.random.default_rng(0).multinomial(len(problems), [1 / len(problems)] * len(problems), 2000)
-    areas = [auroc(forecasts([row[1] for row in patched], [row[3] for row in patched], n[problem])) for n in draws]
-    return np.quantile([area for area in areas if area is not None], [0.025, 0.975])
 
 
 def models(ldb: Path, folder: Path) -> None:

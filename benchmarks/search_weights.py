@@ -24,6 +24,7 @@ from upsolve.critic.search.critic import offers_for
 from upsolve.critic.search.trying import Tester
 from upsolve.judge.disclosure import brief_of, disclose
 from upsolve.judge.local.judge import LocalJudge
+from upsolve.judge.probes.chance import chance_under
 from upsolve.judge.probes.probes import Probes
 from upsolve.models.prompts.history import Turn
 from upsolve.problems.problem import Problem, Program
@@ -55,9 +56,9 @@ def print_out_of_fold(rows: list[dict]) -> None:
         weights = fitted([row for row in rows if fold_of(row["problem"]) != fold])
         for row in rows:
             if fold_of(row["problem"]) == fold and row["patches"]:
-                sums = [sum(weights[k] * v for k, v in patch["signs"].items()) for patch in row["patches"]]
-                chances.append(1 / (1 + np.exp(-weights["intercept"] - max(sums))))
-                passed.append(row["patches"][np.argmax(sums)]["passed"])
+                its_chances = [chance_under(weights, patch["signs"]) for patch in row["patches"]]
+                chances.append(max(its_chances))
+                passed.append(row["patches"][np.argmax(its_chances)]["passed"])
     offered = [row["patches"] for row in rows if row["patches"]]
     print(f"{len(rows)} failures of {len({row['problem'] for row in rows})} problems; {len(offered)} get a patch")
     print(f"the first patch found is right for {sum(patches[0]['passed'] for patches in offered)}")

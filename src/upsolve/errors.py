@@ -29,6 +29,10 @@ class ProviderError(UpsolveError):
     """A model gave no usable reply. This says nothing about the model's skill."""
 
 
+class PromptNotSent(ProviderError):
+    """A prompt does not fit in the context that was assumed for the model, so no call was made."""
+
+
 class ModelLimit(UpsolveError):
     """A prompt is more than the model can take, or its filter refuses it. This counts against the model."""
 

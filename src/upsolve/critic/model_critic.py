@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from upsolve.critic.confidence import agreement, for_one_word, for_sampling, probability_of_yes
 from upsolve.critic.diagnosis import FAILURE_CLASSES, Abstention, Case, Diagnosis
 from upsolve.critic.validation import checked_diagnosis
-from upsolve.errors import ModelLimit, ProviderError
+from upsolve.errors import ModelLimit, PromptNotSent
 from upsolve.models.model import Journal, Message, ModelSpec, Request
 from upsolve.models.prompts.fitting import fitted
 from upsolve.models.prompts.history import History
@@ -65,7 +65,7 @@ class ModelCritic:
         for sample in range(TRIES):
             try:
                 request = Request(fitted(self.model, case.history, compose), schema=SCHEMA)
-            except ProviderError as error:  # no call was made, and none could be
+            except PromptNotSent as error:
                 return Abstention("outage", str(error))
             reply = self.journal.ask(self.model, request, round=case.round, role=Role.CRITIC, sample=sample)
             try:

@@ -7,7 +7,7 @@ from upsolve.critic.diagnosis import Case, Diagnosis
 from upsolve.generator.python_source import without_docstrings
 from upsolve.judge.disclosure import Feedback
 from upsolve.judge.probes.challenging import Challenger, passes
-from upsolve.judge.probes.chance import Setbacks, further_inputs, ranked
+from upsolve.judge.probes.chance import SECONDS_PER_INPUT, Setbacks, further_inputs, ranked
 from upsolve.judge.probes.launching import CannotProbe
 from upsolve.judge.probes.probes import Probes
 from upsolve.judge.probes.subjects import InputAndAnswer
@@ -20,7 +20,6 @@ from upsolve.problems.problem import Program
 # The kind of finding, which the critic's name follows.
 OWN_PROGRAM = "own program of"
 _MOST_LINES_QUOTED = 30
-_SECONDS_PER_INPUT = 0.5
 
 
 @dataclass(frozen=True)
@@ -43,23 +42,17 @@ def tried(code: str, case: Case, probes: Probes) -> OwnProgram:
         code = without_docstrings(code)
     program = Program(code, case.brief.language)
     challenger = Challenger(probes, answers_to(probes.problem))
-    feedback = challenger.on_samples(program)
-    if (
-        passes(feedback)
-        and case.counterexamples
-        and (failed := challenger.first_failure(program, case.counterexamples))
-    ):
-        feedback = Feedback(failed[1].status, (failed[1],))
+    feedback = challenger.on_known_tests(program, case.counterexamples)
     if not passes(feedback):
         return OwnProgram(code, feedback)
-    (chance,) = ranked(probes, [program], setbacks_in(case.history, case.brief.language)).chances
+    (chance,) = ranked(probes, [program], _setbacks_in(case.history, case.brief.language)).chances
     difference = None
     if not _failed_an_example(case.history[-1]) and not challenger.may_differ:
         difference = _difference(program, replace(program, source=case.code), probes)
     return OwnProgram(code, feedback, chance, difference)
 
 
-def setbacks_in(history: History, language: str) -> Setbacks:
+def _setbacks_in(history: History, language: str) -> Setbacks:
     refuted = [Program(turn.code, language) for turn in history if not _failed_an_example(turn)]
     return Setbacks(refuted, len(history) - len(refuted))
 
@@ -72,7 +65,7 @@ def _difference(own: Program, failing: Program, probes: Probes) -> TestResult | 
     inputs = sorted(further_inputs(probes), key=len)
     with contextlib.suppress(CannotProbe), probes.judge().turn():
         with probes.subject(own) as subject:
-            outcomes = subject.outcomes(inputs, _SECONDS_PER_INPUT)
+            outcomes = subject.outcomes(inputs, SECONDS_PER_INPUT)
         cases = [InputAndAnswer(given, one.answer) for given, one in zip(inputs, outcomes, strict=False) if one.answer]
         with probes.subject(failing) as subject:
             return next((failure for _, failure in subject.failures(cases)), None)

@@ -7,10 +7,9 @@ from typing import Protocol, TypeVar
 from upsolve.critic.diagnosis import Abstention, Case, Diagnosis
 from upsolve.critic.model_critic import ModelCritic
 from upsolve.critic.own_program import OWN_PROGRAM, OwnProgram, tried, with_code_quoted
-from upsolve.errors import ModelLimit, ProviderError
+from upsolve.errors import ModelLimit, PromptNotSent
 from upsolve.generator.generator import Generator
 from upsolve.judge.probes.probes import Probes
-from upsolve.models.model import NoReply
 from upsolve.models.prompts.history import Finding
 from upsolve.models.roles import Role
 
@@ -49,9 +48,7 @@ class WorkingCritic:
             )
         except ModelLimit as limit:
             return Abstention("declined", str(limit))
-        except NoReply:
-            raise
-        except ProviderError as error:  # no call was made, and none could be
+        except PromptNotSent as error:
             return Abstention("outage", str(error))
         kind = f"{OWN_PROGRAM} {self.name}"
         own = self.findings.finding(case.round, kind, OwnProgram, lambda: tried(code, case, self.probes))

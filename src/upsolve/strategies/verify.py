@@ -211,13 +211,14 @@ class _Candidates:
             return Groups(((0,),))
         challenger = kit.tools.challenger(round)
         programs = [solve.program(candidate.code) for candidate in contenders]
-        scope = replace(kit.scope, max_size=kit.tools.max_size()) if tools else None
+        rank = functools.partial(ranked, solve.probes, programs, self._setbacks())
+        if tools is None:
+            return solve.journal.finding(round, GROUPS, Groups, rank)
+        scope = replace(kit.scope, max_size=kit.tools.max_size())
 
         def grouped() -> Groups:
             """A model's inputs are meant to be legal, so they decide who agrees. The chances break ties."""
-            by_chance = ranked(solve.probes, programs, self._setbacks())
-            if tools is None or scope is None:
-                return by_chance
+            by_chance = rank()
             order = [position for group in by_chance.members for position in group]
             groups = challenger.groups([programs[position] for position in order], tools, scope)
             if not groups.inputs:

@@ -34,14 +34,18 @@ def outcomes_for(
     """
     outcomes = []
     # The critic's prompt means nothing to a critic that is a function.
-    roles_by_critic = {name: [Role.GENERATOR] for name in settings.function_critics}
-    roles_by_critic |= {model.label: [Role.GENERATOR, *roles_of_critic(model)] for model in settings.model_critics}
-    for critic, roles in roles_by_critic.items():
+    critics_by_roles: dict[tuple[Role, ...], list[str]] = {}
+    for name in settings.function_critics:
+        critics_by_roles.setdefault((Role.GENERATOR,), []).append(name)
+    for model in settings.model_critics:
+        critics_by_roles.setdefault((Role.GENERATOR, *roles_of_critic(model)), []).append(model.label)
+    for roles, critics in critics_by_roles.items():
         runs = runs_with(db, settings.feedback, {role: prompts[role] for role in roles}, before_study)
         earlier = settings_by_run(db, runs)
-        alike = [run for run in runs if has_the_same_parts(earlier[run], settings, [critic])]
-        values = [Role.GENERATOR, settings.generator.label, json.dumps(alike), critic]
-        outcomes += [Outcome(*row) for row in db.rows(sql, values)]
+        for critic in critics:
+            alike = [run for run in runs if has_the_same_parts(earlier[run], settings, [critic])]
+            values = [Role.GENERATOR, settings.generator.label, json.dumps(alike), critic]
+            outcomes += [Outcome(*row) for row in db.rows(sql, values)]
     return outcomes
 
 

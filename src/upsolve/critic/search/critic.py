@@ -101,10 +101,7 @@ def _needs_sanitizers(case: Case) -> bool:
 def _is_confirmed(patch: Patch, case: Case, probes: Probes) -> bool:
     """Variants share a process or a build, so a patch is run once more on its own, as the judge would run it."""
     challenger = Challenger(probes, answers_to(probes.problem))
-    program = Program(patch.code, case.brief.language)
-    if probes.problem.tests and not passes(challenger.on_samples(program)):
-        return False
-    return not case.counterexamples or challenger.first_failure(program, case.counterexamples) is None
+    return passes(challenger.on_known_tests(Program(patch.code, case.brief.language), case.counterexamples))
 
 
 def _diagnosis_from(offer: Offer, replaces_a_patch: bool) -> Diagnosis:

@@ -8,7 +8,7 @@ from statistics import fmean
 from upsolve.critic.search.checks import Check
 from upsolve.critic.search.searching import Searched
 from upsolve.critic.search.trying import TIME_LIMITS, Tester, time_limit
-from upsolve.judge.probes.chance import Behaviour, Signs, agreement, further_inputs, variety
+from upsolve.judge.probes.chance import Behaviour, Signs, agreement, behaviour_in, further_inputs, variety
 from upsolve.judge.probes.variants.batch import Trial
 
 
@@ -17,10 +17,7 @@ def behaviours_of(
 ) -> list[Behaviour]:
     further = [Check(Trial(text), None) for text in further_inputs(tester.probes)]
     seconds = min(time_limit(checks, searched.baseline), TIME_LIMITS[1])
-    return [
-        tuple(execution.answer and " ".join(execution.answer.split()) for execution in executions)
-        for executions in tester.run(code, programs, further, seconds)
-    ]
+    return list(map(behaviour_in, tester.run(code, programs, further, seconds)))
 
 
 def signs_of(

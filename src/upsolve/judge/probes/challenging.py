@@ -81,6 +81,17 @@ class Challenger:
         feedback = disclose(self._judge.judge(self.problem, program), "visible")
         return replace(feedback, failures=tuple(map(self.weighed, feedback.failures)))
 
+    def on_known_tests(self, program: Program, counterexamples: Sequence[InputAndAnswer]) -> Feedback:
+        """Judge a program on the samples, if there are any, and then on the counterexamples."""
+        feedback = self.on_samples(program) if self.problem.tests else Feedback("AC")
+        if not passes(feedback) or not counterexamples:
+            return feedback
+        failed = self.first_failure(program, counterexamples)
+        if failed is None:
+            return feedback
+        _, failure = failed
+        return Feedback(failure.status, (failure,))
+
     def weighed(self, failure: TestResult) -> TestResult:
         """Mark a mismatch as doubtful unless it is proof. A function's tests are code, so their failures are proof."""
         if failure.status != "WA" or not isinstance(self.problem, StdinProblem):

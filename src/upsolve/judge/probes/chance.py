@@ -16,12 +16,13 @@ from typing import Literal
 from upsolve.judge.probes.grouping import Groups
 from upsolve.judge.probes.launching import CannotProbe
 from upsolve.judge.probes.probes import Probes
+from upsolve.judge.probes.subjects import Execution
 from upsolve.judge.probes.varying import varied_inputs
 from upsolve.problems.problem import Program
 
 SHIPPED_WEIGHTS = Path(__file__).with_name("weights.json")
 _FURTHER_INPUTS = 24
-_SECONDS_PER_INPUT = 0.5
+SECONDS_PER_INPUT = 0.5
 
 # A program's answer to each further input, or None where it crashed or ran out of time.
 Behaviour = tuple[str | None, ...]
@@ -44,10 +45,14 @@ def further_inputs(probes: Probes) -> list[str]:
 
 def behaviour_of(probes: Probes, program: Program) -> Behaviour:
     inputs = further_inputs(probes)
-    answers: list[str | None] = []
+    answered: Behaviour = ()
     with contextlib.suppress(CannotProbe), probes.judge().turn(), probes.subject(program) as subject:
-        answers = [one.answer and " ".join(one.answer.split()) for one in subject.outcomes(inputs, _SECONDS_PER_INPUT)]
-    return (*answers, *[None] * (len(inputs) - len(answers)))
+        answered = behaviour_in(subject.outcomes(inputs, SECONDS_PER_INPUT))
+    return answered + (None,) * (len(inputs) - len(answered))
+
+
+def behaviour_in(executions: Sequence[Execution]) -> Behaviour:
+    return tuple(execution.answer and " ".join(execution.answer.split()) for execution in executions)
 
 
 def ranked(probes: Probes, candidates: Sequence[Program], setbacks: Setbacks) -> Groups:
@@ -102,6 +107,9 @@ def _shipped() -> dict[str, dict[str, float]]:
 
 def chance_from(signs: Signs, kind: Literal["program", "patch"]) -> float:
     """Patches have weights of their own, since they are chosen for fitting the examples."""
-    weights = _shipped()[kind]
+    return chance_under(_shipped()[kind], signs)
+
+
+def chance_under(weights: dict[str, float], signs: Signs) -> float:
     log_odds = weights["intercept"] + sum(weights[name] * value for name, value in signs.items())
     return 1 / (1 + math.exp(-log_odds))

@@ -5,7 +5,7 @@ import functools
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 
-from upsolve.errors import ModelLimit, ProviderError
+from upsolve.errors import ModelLimit, PromptNotSent
 from upsolve.models.model import Message, ModelSpec, estimate_tokens
 from upsolve.models.prompts.history import History, Turn
 from upsolve.text import shorten
@@ -43,7 +43,7 @@ def fitted(
             if _tokens_of(short) <= room:
                 return tuple(short)
     # A context that we only assumed is no limit of the model's.
-    raise (ProviderError if model.context_assumed else ModelLimit)(
+    raise (PromptNotSent if model.context_assumed else ModelLimit)(
         f"the problem does not fit in the {model.context_tokens}-token context of {model.name}; "
         "if the model takes more, set context_tokens in upsolve.toml"
     )
