@@ -48,7 +48,7 @@ def test_a_program_that_passes_the_examples_informs_the_advice_and_the_generator
     asked_for_program, asked_for_advice = models.prompts("sage")
     assert "Expected: 4\nGot: 3" in asked_for_program
     assert "This program passes the examples:\n```\ndef double(x):\n    return 2 * x" in asked_for_advice
-    assert stored("fix_strategy") == f"Multiply.\nUse this code:\n{RIGHT}"
+    assert stored("fix_strategy") == f"Use this code:\n{RIGHT}"
     assert (stored("critic"), stored("confidence"), stored("patch")) == ("sage", 0.8, None)
     assert not any("double(50)" in prompt for prompt in models.prompts())
     asked = len(models.requests)

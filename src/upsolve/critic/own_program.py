@@ -73,11 +73,11 @@ def _difference(own: Program, failing: Program, probes: Probes) -> TestResult | 
 
 
 def with_code_quoted(diagnosis: Diagnosis, own: OwnProgram, language: str) -> Diagnosis:
-    """Add the critic's program to its advice, if it is short and has passed.
+    """Make the critic's program its fix, if it is short and has passed.
 
-    A small model finds a fix far more often than it can put it into words, and a small generator cannot fit in a part.
+    A small model finds a fix far more often than it can put it into words. Given both, a small generator follows the
+    words, even where they contradict the program.
     """
     if not own.passes or own.code.count("\n") >= _MOST_LINES_QUOTED:
         return diagnosis
-    quotation = f"Use this code:\n```{syntax_of(language)}\n{own.code}\n```"
-    return replace(diagnosis, fix_strategy=f"{diagnosis.fix_strategy}\n{quotation}")
+    return replace(diagnosis, fix_strategy=f"Use this code:\n```{syntax_of(language)}\n{own.code}\n```")
