@@ -186,6 +186,13 @@ def failures_without_a_test(db: Database, run: Run) -> int:
     return int(db.rows(sql, [run.id])[0][0])
 
 
+def submitted_attempts(db: Database, run: Run) -> set[tuple[int, int]]:
+    """Return the solve and round of each attempt that a site was sent, or with the local judge would have been."""
+    sql = """select s.id, a.round from solves s join attempts a on a.solve_id = s.id
+             where s.run_id = ? and a.submitted"""
+    return set(db.rows(sql, [run.id]))
+
+
 def parents_of_attempts(db: Database, run: Run) -> dict[tuple[int, int], int | None]:
     """Return the round that each attempt repairs, by its solve and its own round."""
     sql = "select s.id, a.round, a.parent from solves s join attempts a on a.solve_id = s.id where s.run_id = ?"

@@ -134,8 +134,8 @@ def test_the_table_of_outcomes_gives_each_attempt_of_the_whole_study(cast):
     assert done.written == len(rows)
     own = [list(row.values())[3:] for row in rows if (row["cell"], row["problem"]) == ("'=advised", "Double/2")]
     assert own == [
-        ["0", "", "WA", "WA", "120", "0", "0", "", "", "", ""],
-        ["1", "0", "AC", "AC", "240", "0", "0", "critic", "wrong-algorithm", "", "0.9"],
+        ["0", "", "WA", "WA", "120", "0", "0", "", "", "", "", "0"],
+        ["1", "0", "AC", "AC", "240", "0", "0", "critic", "wrong-algorithm", "", "0.9", "1"],
     ]
     fresh = [row for row in rows if row["cell"] == "fresh"]
     assert {row["repairs"] for row in fresh} == {""}

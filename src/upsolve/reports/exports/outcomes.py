@@ -5,12 +5,19 @@ from collections.abc import Iterator, Sequence
 
 from upsolve.db.connection import Database
 from upsolve.reports.levels import names_of
-from upsolve.trace.facts import DiagnosisFact, diagnosis_facts, parents_of_attempts, solve_facts, tokens_by_attempt
+from upsolve.trace.facts import (
+    DiagnosisFact,
+    diagnosis_facts,
+    parents_of_attempts,
+    solve_facts,
+    submitted_attempts,
+    tokens_by_attempt,
+)
 from upsolve.trace.runs import Run
 
 COLUMNS = (
     *("cell", "seed", "problem", "round", "repairs", "base_verdict", "verdict", "tokens"),
-    *("repeated_error", "withheld", "critic", "failure_class", "rule", "confidence"),
+    *("repeated_error", "withheld", "critic", "failure_class", "rule", "confidence", "submitted"),
 )
 
 
@@ -18,6 +25,7 @@ def outcome_lines(db: Database, runs: Sequence[Run]) -> Iterator[tuple[object, .
     for run, cell in zip(runs, _cell_names(runs), strict=True):
         followed = {(d.solve_id, d.round): d for d in diagnosis_facts(db, run) if d.followed}
         parents = parents_of_attempts(db, run)
+        submitted = submitted_attempts(db, run)
         tokens = tokens_by_attempt(db, run)
         for key, solve in solve_facts(db, run).items():
             if not solve.counted:
@@ -34,6 +42,7 @@ def outcome_lines(db: Database, runs: Sequence[Run]) -> Iterator[tuple[object, .
                     *(cell, run.settings.seed, solve.problem, round, parents[key, round], attempt.base_status, verdict),
                     *(tokens.get((key, round), 0), int(repeated), withheld[round]),
                     *_advice(followed.get((key, round - 1))),
+                    int((key, round) in submitted),
                 )
 
 
