@@ -22,7 +22,7 @@ EMBEDDED_REPAIR_TEMPERATURE = 0.7
 # The embedded models that need no alias, with their weights.
 BUILT_IN = {
     "local": "ibm-granite/granite-3.3-2b-instruct:Q8_0",
-    "local-critic": "HuggingFaceTB/SmolLM2-1.7B-Instruct:Q4_K_M",
+    "local-critic": "HuggingFaceTB/SmolLM3-3B:Q8_0",
     "local-small": "HuggingFaceTB/SmolLM2-360M-Instruct",
 }
 # The context of a model for which nobody states one. Few models that are served today have less.

@@ -15,7 +15,10 @@ from upsolve.models.embedded.hub import HubError, HubFile, download_folder
 
 _PUBLISHED = {
     BUILT_IN["local"]: HubFile("ibm-granite/granite-3.3-2b-instruct-GGUF", "granite-3.3-2b-instruct-Q8_0.gguf"),
-    BUILT_IN["local-critic"]: HubFile("HuggingFaceTB/SmolLM2-1.7B-Instruct-GGUF", "smollm2-1.7b-instruct-q4_k_m.gguf"),
+    BUILT_IN["local-critic"]: HubFile("ggml-org/SmolLM3-3B-GGUF", "SmolLM3-Q8_0.gguf"),
+    "HuggingFaceTB/SmolLM2-1.7B-Instruct:Q4_K_M": HubFile(
+        "HuggingFaceTB/SmolLM2-1.7B-Instruct-GGUF", "smollm2-1.7b-instruct-q4_k_m.gguf"
+    ),
 }
 _HUB_GGUF = re.compile(r"(?P<repository>\w[\w.-]*/[\w.-]+)/(?P<file>.+\.gguf)", re.IGNORECASE)
 # The converter knows these families' tokenizers, and no others.
