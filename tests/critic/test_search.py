@@ -1,6 +1,7 @@
 """The critic `search`, on programs with known one-line fixes."""
 
 import sqlite3
+from dataclasses import replace
 
 import pytest
 from hypothesis import given
@@ -18,7 +19,7 @@ from upsolve.judge.probes.samples import arguments_in
 from upsolve.judge.probes.variants.batch import Batch, Trial
 from upsolve.judge.probes.variants.running import run_variants
 from upsolve.judge.probes.varying import varied_inputs
-from upsolve.models.prompts.history import Turn
+from upsolve.models.prompts.history import Advice, Turn
 from upsolve.problems.problem import CodeTest, FunctionProblem, Limits, Program, StdinProblem, StdinTest
 
 
@@ -95,6 +96,20 @@ def test_a_hidden_test_is_used_only_where_the_feedback_shows_it(diagnose, feedba
 def test_a_patch_that_many_unlike_patches_rival_gets_a_lower_chance(diagnose):
     vague = diagnose(function("f(3, 4) == True"), "def f(a, b):\n    return a + 2 > b * b")
     assert vague.confidence < 0.3 < 0.5 < diagnose(TOTALS, TOTAL).confidence
+
+
+def test_a_patch_gets_a_lower_chance_once_another_has_been_rejected(judge):
+    problem = function("f([10, 20, 40]) == 70", hidden=["f([1, 1]) == 2"])
+    critic = SearchCritic(Probes(problem, lambda: judge))
+    lucky = "def f(xs):\n    return 70"
+    failing, rejected = (Turn(code, disclose(judge.judge(problem, Program(code)), "judge")) for code in (TOTAL, lucky))
+    patched = replace(failing, advice=(Advice("It is short.", "Return 70.", (), patch=lucky),))
+    first, second = (
+        critic.diagnose(Case(brief_of(problem, "python"), history, len(history) - 1))
+        for history in ((failing,), (patched, rejected))
+    )
+    assert second.patch == first.patch
+    assert second.confidence < first.confidence - 0.05
 
 
 SUMS = {

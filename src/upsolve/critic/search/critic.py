@@ -7,7 +7,7 @@ from upsolve.critic.diagnosis import Abstention, Case, Diagnosis
 from upsolve.critic.function_critic import CriticFactory
 from upsolve.critic.search.checks import Check, checks_for
 from upsolve.critic.search.searching import Patch, search
-from upsolve.critic.search.signs import behaviours_of, signs_of
+from upsolve.critic.search.signs import behaviours_of, signs_after, signs_of
 from upsolve.critic.search.trying import Tester
 from upsolve.critic.search.wording import wording_of
 from upsolve.judge.probes.challenging import Challenger, passes
@@ -77,11 +77,12 @@ def offers_for(tester: Tester, code: str, checks: Sequence[Check], history: Hist
     original, *behaviours = behaviours_of(tester, code, [code, *programs], checks, searched)
     expected = [check.expected_text(tester.probes.problem) for check in checks]
     signs = signs_of(searched, behaviours, original, expected)
+    rejections = signs_after(sum(turn.patch is not None for turn in history[:-1]))
     groups: dict[object, list[Offer]] = {}
     for patch, behaviour, its_signs in zip(searched.patches, behaviours, signs, strict=True):
         # If the further inputs do not even tell a patch from the original, they cannot group it with others.
         key = patch.code if behaviour == original else behaviour
-        groups.setdefault(key, []).append(Offer(patch, its_signs))
+        groups.setdefault(key, []).append(Offer(patch, its_signs | rejections))
     judged = {turn.code for turn in history}
     return [group[0] for group in groups.values() if judged.isdisjoint(offer.patch.code for offer in group)]
 

@@ -11,6 +11,8 @@ from upsolve.critic.search.trying import TIME_LIMITS, Tester, time_limit
 from upsolve.judge.probes.chance import Behaviour, Signs, agreement, behaviour_in, further_inputs, variety
 from upsolve.judge.probes.variants.batch import Trial
 
+REJECTED_PATCHES = "rejected patches"
+
 
 def behaviours_of(
     tester: Tester, code: str, programs: Sequence[str], checks: Sequence[Check], searched: Searched
@@ -41,3 +43,8 @@ def signs_of(
         }
         for patch, behaviour in zip(searched.patches, behaviours, strict=True)
     ]
+
+
+def signs_after(rejected_patches: int) -> Signs:
+    """Each patch that fitted the examples and was still wrong shows how little they pin down."""
+    return {REJECTED_PATCHES: math.log1p(rejected_patches)}
