@@ -74,6 +74,9 @@ def test_a_pass_beyond_the_budget_is_not_counted_at_equal_tokens(cast):
     study = api.experiment(design(ARMS.replace("400", "300")))["study"]
     assert next(cell["solve_rate"] for cell in study["cells"] if cell["cell"] == "advised") == 0.5
     assert study["planned"][0]["difference"] == 0
+    assert study["finding"].startswith(
+        "Every cell solves 25.0% of the problems within 300 tokens. On 4 problems, every planned difference could be"
+    )
 
 
 def test_arms_are_compared_under_each_value_of_an_axis(cast):

@@ -30,12 +30,18 @@ def _is_a_control(row: Row) -> bool:
 
 
 def _best_and_worst(cells: Sequence[Row]) -> str:
+    """Cells that all have one token budget are ranked within it, as their planned comparisons are."""
+    problems = "of the problems"
+    budgets = {cell["by_tokens"][-1]["budget"] if cell["by_tokens"] else None for cell in cells}
+    if len(budgets) == 1 and None not in budgets:
+        problems += f" within {budgets.pop():,} tokens"
+        cells = [cell["by_tokens"][-1] | {"cell": cell["cell"]} for cell in cells]
     best = max(cells, key=lambda cell: cell["solve_rate"])
     worst = min(cells, key=lambda cell: cell["solve_rate"])
     if best["solve_rate"] == worst["solve_rate"]:
-        return f"Every cell solves {best['solve_rate']:.1%} of the problems."
+        return f"Every cell solves {best['solve_rate']:.1%} {problems}."
     return (
-        f"The best cell ({best['cell']}) solves {_with_interval(best, 'solve_rate')} of the problems, "
+        f"The best cell ({best['cell']}) solves {_with_interval(best, 'solve_rate')} {problems}, "
         f"and the worst ({worst['cell']}) {worst['solve_rate']:.1%}."
     )
 
@@ -44,15 +50,16 @@ def _largest_difference(study: Row) -> str:
     """Planned comparisons speak for a study if it has any, and else its main effects, and else its pairs of cells."""
     main_effects = [row for row in study["effects"] if len(row["factors"]) == 1]
     rows = study["planned"] or main_effects or study["comparisons"]
+    difference = "planned difference" if study["planned"] else "difference"
     if not rows:
         return "There are no two cells to compare."
     shown = [row for row in rows if row["p_holm"] is not None and row["p_holm"] < _LEVEL]
     if not shown:
         problems = max(row["n"] for row in rows)
-        return f"On {problems} problems, every difference could be chance, given the number of comparisons."
+        return f"On {problems} problems, every {difference} could be chance, given the number of comparisons."
     row = max(shown, key=lambda row: abs(row["difference"]))
     name = row.get("effect") or f"{row['first']} over {row['second']}"
-    text = f"The largest significant difference is that of {name}: {_with_interval(row, 'difference', '+')}"
+    text = f"The largest significant {difference} is that of {name}: {_with_interval(row, 'difference', '+')}"
     if row.get("rating_difference") is not None:
         text += f", which is worth {row['rating_difference']:+.0f} rating points"
     return f"{text}."
