@@ -54,7 +54,7 @@ def run_job(site: Dmoj, models: ScriptedModels, kills: int, total: int) -> list[
         site.configure(username_env="JUDGE_USER", password_env="JUDGE_PASS")
         models.add("gen", script)
         Path("list.txt").write_text("\n".join(map(site.reference, range(PROBLEMS))))
-        api.queue_add("list.txt", judge="dmoj", generator="gen")
+        api.queue_add("list.txt", judge="dmoj", generator="gen", critics=["evidence"])
         chance, killed, paused = random.Random(0), 0, 0
         moments = sorted(chance.uniform(0, 0.95 * total) for _ in range(kills))
         while (job := api.queue_list()[0]).state != "done":

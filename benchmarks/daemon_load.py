@@ -43,7 +43,7 @@ def resident_mb(pid: int) -> int:
 with tempfile.TemporaryDirectory() as folder:
     os.chdir(folder)
     ScriptedModels().add("gen", slow_model, model=f"{sys.argv[2] if sys.argv[2:] else 'openai'}/gen")
-    api.queue_add(write_records(map(doubling, range(-(-ATTEMPTS // 3)))), generator="gen")
+    api.queue_add(write_records(map(doubling, range(-(-ATTEMPTS // 3)))), generator="gen", critics=["evidence"])
     command = [*UPSOLVE, "serve", "--port", "0", "--until-idle", "--workers", str(AT_ONCE)]
     memory = {}
     with subprocess.Popen(command, stderr=subprocess.DEVNULL) as daemon:

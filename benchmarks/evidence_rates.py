@@ -40,7 +40,7 @@ from upsolve.trace.runs import find_run
 def solve_training_split(trace: str) -> None:
     file = DATA / "sanitized-mbpp.json"
     ids = tuple(problem.id for problem in load(file) if int(problem.id.partition("/")[2]) > 600)
-    api.solve(api.ProblemSet(file, ids=ids), db=trace)
+    api.solve(api.ProblemSet(file, ids=ids), critics=["evidence"], db=trace)
 
 
 def fix_rates(trace: str) -> dict:

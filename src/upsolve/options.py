@@ -30,6 +30,9 @@ DEFAULT_DB = "upsolve.db"
 DAEMON_PORT = 10043
 # The viewer tries this port first, so that bookmarks keep working.
 VIEWER_PORT = 10044
+# The default where `search` cannot help or has not been shown to, and in experiments, where its patches would be taken
+# for the generator's repairs.
+EVIDENCE_ALONE = ("evidence",)
 STRESS_CASES = 5000
 MOST_STRESS_CASES = 10**8
 BINS = 10
@@ -154,7 +157,7 @@ class RunOptions(LoopOptions):
             flag="--critic",
             parts=CRITICS,
         ),
-    ] = ("evidence",)
+    ] = ("evidence", "search")
     rounds: Annotated[
         int | None,
         About("Try at most N repairs. The default is 3, or the strategy's own.", "N", low=0, high=MOST_ROUNDS),

@@ -2,9 +2,10 @@
 
 import re
 import sqlite3
+from pathlib import Path
 
 import pytest
-from scripted import RIGHT, WRONG, diagnosis, doubling, repairing, run_upsolve, write_records
+from scripted import RIGHT, WRONG, code, diagnosis, doubling, repairing, run_upsolve, write_records
 
 from upsolve import api
 
@@ -99,7 +100,7 @@ def test_where_search_finds_nothing_the_generator_repairs(models):
     ("options", "message"),
     [
         ({"critics": ["search"], "samples": None}, "no first attempt"),
-        ({}, "only a patch can repair; pass --critic search"),
+        ({"critics": ["evidence"]}, "only a patch can repair; pass --critic search"),
         ({"critics": ["search", "local-critic"]}, "advice of local-critic; leave that critic out"),
         ({"critics": ["search"], "strategy": "auto"}, "the strategy auto needs a model"),
     ],
@@ -107,6 +108,20 @@ def test_where_search_finds_nothing_the_generator_repairs(models):
 def test_a_run_that_could_repair_nothing_without_a_generator_is_refused(options, message):
     with pytest.raises(api.InputError, match=message):
         api.solve("problems.jsonl", generator="none", **{"samples": "samples.jsonl"} | options)
+
+
+def test_solve_tries_a_patch_by_default_and_an_experiment_leaves_repairs_to_the_generator(models):
+    models.add("gen", lambda body: code("3 * x"))
+    write_records([doubling()])
+    assert (api.solve("problems.jsonl", generator="gen", explore=0).solved, len(models.requests)) == (1, 1)
+    Path("e.toml").write_text('problems = "problems.jsonl"\ngenerator = "gen"\nreasks = 0')
+    (cell,) = api.experiment("e.toml")["study"]["cells"]
+    assert (cell["solve_rate"], rows("select count(*) from attempts where patched_by = 'search'")) == (0, [(1,)])
+
+
+def test_search_is_refused_by_a_strategy_that_asks_no_critic():
+    with pytest.raises(api.InputError, match="asks no critic, so search would go unused"):
+        api.solve(write_records([doubling()]), strategy="resample", critics=["search"])
 
 
 def test_a_completion_that_restates_the_function_is_shown_once():

@@ -46,7 +46,7 @@ def test_a_stated_six_tenths_opens_its_own_bin_everywhere(models):
 @pytest.mark.slow
 def test_a_rate_shows_its_own_denominator(models):
     models.add("gen", lambda body: WRONG if "Problem 0" in prompt_of(body) else RIGHT)
-    api.solve(write_records(map(doubling, range(4))), generator="gen", rounds=3, reasks=0)
+    api.solve(write_records(map(doubling, range(4))), generator="gen", critics=["evidence"], rounds=3, reasks=0)
     report = run_upsolve("report").stdout
     assert re.search(r"error repetition +100\.0% \[.*\] n = 3", report)
     assert "not by usefulness" in report

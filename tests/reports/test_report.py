@@ -66,7 +66,7 @@ def test_breakdowns_by_rating_and_tag_keep_hostile_text_as_text(models):
         for n in range(4)
     ]
     models.add("gen", lambda body: "print('even')" if re.search(r"Print [02]", prompt_of(body)) else "print(1)")
-    api.solve(write_records(records), generator="gen", rounds=1)
+    api.solve(write_records(records), generator="gen", critics=["evidence"], rounds=1)
     report = api.report()
     assert [(row["rating"], row["solve_rate"]) for row in report["by_rating"]] == [("800-1199", 1), ("1200-1599", 0)]
     assert [(row["tag"], row["n"]) for row in report["by_tag"]] == [(HOSTILE, 3)]

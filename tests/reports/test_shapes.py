@@ -18,7 +18,7 @@ def keys(shape):
 
 def test_show(models):
     models.add("gen", [WRONG, WRONG, RIGHT])
-    api.solve(write_records([doubling()]), generator="gen", strategy="recall")
+    api.solve(write_records([doubling()]), generator="gen", strategy="recall", critics=["evidence"])
     problem = api.show(problem="0")
     first, second = problem["solves"][0]["rounds"]
     for record, shape in (

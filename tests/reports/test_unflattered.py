@@ -14,7 +14,8 @@ TOO_LONG = Refusal(400, "This model's maximum context length is 4096 tokens")
 
 def solve(models, script, count=4, **options):
     models.add("gen", lambda body: script(prompt_of(body)))
-    return api.solve(write_records(map(doubling, range(count))), generator="gen", **{"rounds": 1} | options)
+    options = {"rounds": 1, "critics": ["evidence"]} | options
+    return api.solve(write_records(map(doubling, range(count))), generator="gen", **options)
 
 
 @pytest.mark.slow

@@ -22,10 +22,8 @@ def test_a_solve_ends_at_its_budget(models, strategy, budget, attempts):
     """Every second program fails the example, and so is no submission."""
     programs = (code(f"x + {2 - number % 2} + x // 3 * {number}0") for number in itertools.count(1))
     models.add("gen", lambda body: next(programs), input_price=1, output_price=1)
-    assert (
-        api.solve(write_records([doubling()]), generator="gen", strategy=strategy, rounds=9, **budget).attempts
-        == attempts
-    )
+    options = {"generator": "gen", "critics": ["evidence"], "strategy": strategy, "rounds": 9}
+    assert api.solve(write_records([doubling()]), **options, **budget).attempts == attempts
     assert api.replay().differences == 0
 
 

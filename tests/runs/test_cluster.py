@@ -59,7 +59,9 @@ def test_solves_survive_a_killed_worker_and_an_outage_stays_an_outage(cluster, m
         return Refusal(500, "down") if "Problem 7" in prompt_of(body) else repairing(body)
 
     models.add("gen", script)
-    summary = api.solve(write_records(map(doubling, range(8))), generator="gen", cluster=cluster.scheduler_address)
+    summary = api.solve(
+        write_records(map(doubling, range(8))), generator="gen", critics=["evidence"], cluster=cluster.scheduler_address
+    )
     assert (summary.solved, summary.attempts, summary.calls, summary.errors) == (7, 14, 14, 1)
     assert (summary.results[7].error.startswith("provider: gen failed"), api.replay().differences) == (True, 0)
 

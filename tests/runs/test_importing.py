@@ -93,7 +93,7 @@ def test_critics_are_compared_on_imported_failures(models, feedback):
 def test_the_loop_starts_from_samples_and_repairs_equal_ones_independently(models):
     models.add("gen", lambda body: RIGHT)
     samples = write_records([sample("x", 2), sample("x", 2), sample("2 * x", 1)], "samples.jsonl")
-    run = api.solve("problems.jsonl", samples=samples, generator="gen")
+    run = api.solve("problems.jsonl", samples=samples, generator="gen", critics=["evidence"])
     assert [(r.problem[-1], r.verdicts) for r in run.results] == [
         ("2", ["WA", "AC"]),
         ("2", ["WA", "AC"]),

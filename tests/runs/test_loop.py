@@ -22,7 +22,8 @@ from upsolve.models.model import estimate_tokens
 
 
 def solve(problems=None, **options):
-    return api.solve(problems or write_records([doubling()]), **{"generator": "gen", "workers": 1} | options)
+    options = {"generator": "gen", "critics": ["evidence"], "workers": 1} | options
+    return api.solve(problems or write_records([doubling()]), **options)
 
 
 def rows(sql):

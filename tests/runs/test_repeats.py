@@ -14,7 +14,7 @@ RENAMED = WRONG.replace("x", "y")
 
 
 def solve(**options):
-    return api.solve(write_records([doubling()]), generator="gen", **options)
+    return api.solve(write_records([doubling()]), generator="gen", **{"critics": ["evidence"]} | options)
 
 
 def rows(sql, db="upsolve.db"):
@@ -104,7 +104,7 @@ def test_the_prompt_sets_are_calibrated_apart(models):
     models.add("gen", lambda body: RIGHT if "Verdict" in prompt_of(body) else WRONG)
     problems = write_records(map(doubling, range(12)))
     for prompt_set in ("classic", "compact", "classic"):
-        api.solve(problems, generator="gen", prompt_set=prompt_set)
+        api.solve(problems, generator="gen", critics=["evidence"], prompt_set=prompt_set)
     fitted = [bool(json.loads(settings)["calibration"]["folds"]) for (settings,) in rows("select settings from runs")]
     assert fitted == [False, False, True]
 

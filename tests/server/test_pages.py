@@ -198,8 +198,8 @@ def test_a_run_at_its_cap_names_a_command_that_goes_on(models):
 @pytest.mark.slow
 def test_runs_differ_by_their_settings_and_a_runs_solves_sort_by_what_they_used(models):
     models.add("gen", lambda body: RIGHT if number_in(body) != 1 else WRONG)
-    api.solve(write_records(map(doubling, range(3))), generator="gen", rounds=1)
-    api.solve("problems.jsonl", generator="gen", rounds=2, temperature=0.5, token_budget=900)
+    api.solve(write_records(map(doubling, range(3))), generator="gen", critics=["evidence"], rounds=1)
+    api.solve("problems.jsonl", generator="gen", critics=["evidence"], rounds=2, temperature=0.5, token_budget=900)
     with client_of() as client:
         compared = words_of(client.get("/compare?a=1&b=2").text.replace("</td>", " "))
         by_tokens = client.get("/runs/1?sort=highest+tokens").text

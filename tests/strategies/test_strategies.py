@@ -18,6 +18,7 @@ INPUTS = "```python\ndef generate(rng, size):\n    return (rng.randint(0, 10 * s
 
 def solve(models, replies, strategy, records=None, **options):
     models.add("gen", replies)
+    options = {"critics": ["evidence"]} | options
     summary = api.solve(
         write_records(records or [doubling()]), generator="gen", strategy=strategy, workers=1, **options
     )

@@ -72,7 +72,7 @@ def test_a_stopped_run_resumes_without_paying_for_a_recorded_call_again(models, 
 @pytest.fixture
 def recorded(models):
     models.add("gen", repairing)
-    api.solve(write_records([doubling()]), generator="gen")
+    api.solve(write_records([doubling()]), generator="gen", critics=["evidence"])
     return sqlite3.connect("upsolve.db", isolation_level=None)
 
 
@@ -133,7 +133,9 @@ def test_a_full_disk_gives_one_message_and_loses_nothing(models):
         resource.setrlimit(resource.RLIMIT_FSIZE, (900_000, 900_000))
 
     problems = write_records(map(doubling, range(12)))
-    result = run_upsolve_cold("solve", problems, "--generator", "gen", "--workers", 1, preexec_fn=little_room)
+    result = run_upsolve_cold(
+        "solve", problems, "--generator", "gen", "--critic", "evidence", "--workers", 1, preexec_fn=little_room
+    )
     assert (result.returncode, result.stderr.count("error:"), "disk is full" in result.stderr) == (1, 1, True)
     assert 0 < api.show()["solved"] < 12
     assert (api.resume().solved, len(models.requests) <= 25) == (12, True)

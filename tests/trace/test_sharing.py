@@ -140,7 +140,7 @@ def test_solutions_repairs_and_first_attempts_are_exported(models):
 def test_merging_adds_each_run_once_and_keeps_its_report(models):
     models.add("gen", repairing)
     models.add("sage", lambda body: diagnosis())
-    api.solve(write_records(map(doubling, range(3))), generator="gen", db="a.db")
+    api.solve(write_records(map(doubling, range(3))), generator="gen", critics=["evidence"], db="a.db")
     Path("e.toml").write_text(
         "problems = 'problems.jsonl'\ngenerators = ['gen']\ncritics = ['sage']\nmemory = ['stateful', 'stateless']"
     )

@@ -4,7 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from upsolve.errors import InputError
-from upsolve.options import NO_CRITIC, ProblemSet, RunOptions
+from upsolve.options import EVIDENCE_ALONE, NO_CRITIC, ProblemSet, RunOptions
 from upsolve.problems.left_out import LeftOut
 from upsolve.runs.checking import check_parts
 from upsolve.runs.given import Given, read_given
@@ -63,8 +63,9 @@ def settings_for_given(
 
 
 def check_strategy(options: RunOptions) -> None:
-    chosen_critics = set(options.critics) - {*RunOptions.critics, NO_CRITIC}
-    if not offered_strategy(options.strategy).asks_critics and chosen_critics:
+    chosen_critics = set(options.critics) - {*EVIDENCE_ALONE, NO_CRITIC}
+    is_the_default = options.critics == RunOptions.critics
+    if not offered_strategy(options.strategy).asks_critics and chosen_critics and not is_the_default:
         raise InputError(f"the strategy {options.strategy} asks no critic, so {min(chosen_critics)} would go unused")
 
 

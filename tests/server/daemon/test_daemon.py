@@ -35,7 +35,7 @@ def add(count=1, **options):
     file = f"{count}.jsonl"
     if not Path(file).exists():  # a daemon may be reading it for an earlier job
         write_records(map(doubling, range(count)), file)
-    return api.queue_add(file, **{"generator": "gen"} | options).job
+    return api.queue_add(file, **{"generator": "gen", "critics": ["evidence"]} | options).job
 
 
 def states():

@@ -9,7 +9,7 @@ from served import client_of
 from upsolve import api
 from upsolve.server import guard
 
-JOB = {"problems": "problems.jsonl", "generator": "gen"}
+JOB = {"critics": ["evidence"], "problems": "problems.jsonl", "generator": "gen"}
 
 
 @pytest.fixture

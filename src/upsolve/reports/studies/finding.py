@@ -32,10 +32,11 @@ def _is_a_control(row: Row) -> bool:
 def _best_and_worst(cells: Sequence[Row]) -> str:
     """Cells that all have one token budget are ranked within it, as their planned comparisons are."""
     problems = "of the problems"
-    budgets = {cell["by_tokens"][-1]["budget"] if cell["by_tokens"] else None for cell in cells}
-    if len(budgets) == 1 and None not in budgets:
-        problems += f" within {budgets.pop():,} tokens"
-        cells = [cell["by_tokens"][-1] | {"cell": cell["cell"]} for cell in cells]
+    within = [cell["by_tokens"][-1] | {"cell": cell["cell"]} for cell in cells if cell["by_tokens"]]
+    known = [row for row in within if row["solve_rate"] is not None]
+    if len(known) == len(cells) and len({row["budget"] for row in known}) == 1:
+        problems += f" within {known[0]['budget']:,} tokens"
+        cells = known
     best = max(cells, key=lambda cell: cell["solve_rate"])
     worst = min(cells, key=lambda cell: cell["solve_rate"])
     if best["solve_rate"] == worst["solve_rate"]:

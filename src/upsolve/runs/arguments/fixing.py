@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from upsolve.errors import InputError
-from upsolve.options import MOST_ROUNDS, MOST_STRESS_CASES, STRESS_CASES, About, Problems, RunOptions
+from upsolve.options import EVIDENCE_ALONE, MOST_ROUNDS, MOST_STRESS_CASES, STRESS_CASES, About, Problems, RunOptions
 from upsolve.runs.arguments import base
 
 if TYPE_CHECKING:
@@ -41,7 +41,7 @@ class FixArguments(_SearchArguments):
     hint: Annotated[bool, About("Stop at the diagnosis. This needs no model.")] = False
     submit: Annotated[bool, About("Send the repaired program to the problem's site.")] = False
     rounds: Annotated[int, About("Try at most N repairs.", "N", low=0, high=MOST_ROUNDS)] = 3
-    critics: base.Critics = RunOptions.critics
+    critics: base.Critics = EVIDENCE_ALONE
     allow_same_family: base.AllowSameFamily = False
 
     def __post_init__(self) -> None:

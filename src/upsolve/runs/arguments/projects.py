@@ -5,7 +5,7 @@ from dataclasses import KW_ONLY, dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from upsolve.options import MOST_ROUNDS, About, RunOptions
+from upsolve.options import EVIDENCE_ALONE, MOST_ROUNDS, About, RunOptions
 from upsolve.runs.arguments import base
 
 if TYPE_CHECKING:
@@ -30,7 +30,7 @@ class BuildArguments(base.Traced):
     cycles: Annotated[int, About("In reflexive mode, assess the project at most N times.", "N", low=0, high=10)] = 10
     time_limit: TimeLimit = 60
     generator: base.Generator = RunOptions.generator
-    critics: base.Critics = RunOptions.critics
+    critics: base.Critics = EVIDENCE_ALONE
     seed: base.Seed = RunOptions.seed
     allow_same_family: base.AllowSameFamily = False
     max_cost: base.MaxCost = None
@@ -58,7 +58,7 @@ class PatchArguments(RepositoryArguments):
     rounds: Annotated[int, About("Try at most N patches.", "N", low=1, high=MOST_ROUNDS)] = 5
     time_limit: TimeLimit = 300
     readable: Annotated[Sequence[str | Path], About("Let the command read this too. May be repeated.", "PATH")] = ()
-    critics: base.Critics = RunOptions.critics
+    critics: base.Critics = EVIDENCE_ALONE
     seed: base.Seed = RunOptions.seed
     allow_same_family: base.AllowSameFamily = False
 

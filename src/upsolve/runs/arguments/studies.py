@@ -5,7 +5,7 @@ from dataclasses import KW_ONLY, dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from upsolve.options import BINS, DEFAULT_DB, About, Problems, RunOptions
+from upsolve.options import BINS, DEFAULT_DB, EVIDENCE_ALONE, About, Problems, RunOptions
 from upsolve.runs.arguments import base
 
 if TYPE_CHECKING:
@@ -68,7 +68,7 @@ class BenchArguments(_StudyArguments):
         str | Path | None, About("Use these programs, whose faulty lines are known, in place of planted bugs.", "FILE")
     ] = None
     bugs: Annotated[int, About("Plant at most N bugs.", "N", low=1)] = 100
-    critics: base.Critics = RunOptions.critics
+    critics: base.Critics = EVIDENCE_ALONE
     language: base.Language = RunOptions.language
     seed: base.Seed = RunOptions.seed
     feedback: base.Feedback = RunOptions.feedback

@@ -12,7 +12,7 @@ from upsolve.judge.probes.stress import Stress
 from upsolve.judge.probes.subjects import InputAndAnswer
 from upsolve.judge.sandbox.toolchains import read_program
 from upsolve.judge.verdict import TestResult
-from upsolve.options import NO_MODEL, RunOptions, as_set
+from upsolve.options import EVIDENCE_ALONE, NO_MODEL, RunOptions, as_set
 from upsolve.problems.left_out import LeftOut
 from upsolve.problems.problem import Problem, Program, StdinProblem, has_only_samples, with_limits_for
 from upsolve.runs.arguments.fixing import FixArguments
@@ -156,7 +156,7 @@ def _settings(options: RunOptions, source: str, config: Config, hint: bool) -> R
     options = replace(options, strategy="fix")
     if not hint:
         if options.generator == NO_MODEL:  # where no patch is found, the person still gets a diagnosis
-            options = replace(options, critics=(*options.critics, *RunOptions.critics))
+            options = replace(options, critics=(*options.critics, *EVIDENCE_ALONE))
         return settings_for(options, source, config, from_given=True)
     options = replace(options, rounds=0)
     if options.generator not in (NO_MODEL, RunOptions.generator):

@@ -10,7 +10,16 @@ from upsolve.config import ModelAlias, Strict, read_toml, validated, with_files_
 from upsolve.critic.function_critic import critic_named
 from upsolve.errors import InputError
 from upsolve.models.prompts.sets import prompt_set_named
-from upsolve.options import NO_CRITIC, OPTIONS, SET_OPTIONS, Declaration, ProblemSet, RunOptions, with_files_allowed
+from upsolve.options import (
+    EVIDENCE_ALONE,
+    NO_CRITIC,
+    OPTIONS,
+    SET_OPTIONS,
+    Declaration,
+    ProblemSet,
+    RunOptions,
+    with_files_allowed,
+)
 from upsolve.registry import CRITICS
 from upsolve.strategies.catalog import offered_strategy
 from upsolve.trace.runs import CRITICS_COMPARED
@@ -59,7 +68,7 @@ class Design:
     selection: ProblemSet
     # The same, with those that hold only for the problems that the file names.
     own_selection: ProblemSet
-    # The options that the file states.
+    # The options that the file states, and its critics in any case.
     axes: Axes
     # Every combination of their values.
     combinations: list[RunOptions]
@@ -84,7 +93,7 @@ class Design:
 
 def read_design(path: Path) -> Design:
     fields = read_toml(path)
-    axes = _axes_among(fields, path)
+    axes = {"critics": [EVIDENCE_ALONE]} | _axes_among(fields, path)
     selection = _selection_among(fields, path)
     others = {key: value for key, value in fields.items() if key not in selection and _option_named(key) is None}
     own_selection = {}
