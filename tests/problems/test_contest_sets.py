@@ -75,6 +75,8 @@ def hub(tmp_path, monkeypatch, caplog):
             huggingface_hub.constants, "HUGGINGFACE_CO_URL_TEMPLATE", root + "/{repo_id}/resolve/{revision}/{filename}"
         )
         monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_CACHE", str(tmp_path / "hub"))
+        # Or the client's first call in a process makes one more request.
+        monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_DISABLE_TELEMETRY", True)
         monkeypatch.setattr(icpc, "ARCHIVES", f"{root}/a/b")
         monkeypatch.setenv("UPSOLVE_CACHE", str(tmp_path / "cache"))
         caplog.set_level(logging.INFO, "upsolve")

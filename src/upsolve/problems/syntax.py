@@ -1,22 +1,26 @@
 """Parsing programs that someone else wrote. `ast` raises only SyntaxError here, and tree-sitter copes with any text."""
 
 import ast
+import contextlib
 import functools
 import importlib
 import threading
 import warnings
 from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
+
+from upsolve.garbage import without_garbage_collection
 
 if TYPE_CHECKING:
     from tree_sitter import Language, Node
 
-# Neither catch_warnings nor, before Python 3.11.5, building a tree is safe across threads.
+# catch_warnings is not safe across threads.
 _parsing = threading.Lock()
 
 
 def parse(source: str) -> ast.Module:
-    with _parsing, warnings.catch_warnings():
+    # A collection lets other threads run, and before Python 3.11.8 a tree that one of them builds spoils this one.
+    with _parsing, warnings.catch_warnings(), without_garbage_collection():
         warnings.simplefilter("ignore")
         try:
             return ast.parse(source)
@@ -29,6 +33,15 @@ def try_parse(source: str) -> ast.Module | None:
         return parse(source)
     except SyntaxError:
         return None
+
+
+def literal(text: str) -> Any:
+    """Return the value that the text spells, or raise ValueError."""
+    tree = try_parse(text.strip())
+    if tree and len(tree.body) == 1 and isinstance(tree.body[0], ast.Expr):
+        with contextlib.suppress(ValueError, TypeError, RecursionError):
+            return ast.literal_eval(tree.body[0].value)
+    raise ValueError("not a Python literal")
 
 
 def names_in(node: ast.AST) -> set[str]:

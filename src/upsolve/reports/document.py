@@ -6,6 +6,7 @@ from typing import cast
 
 from upsolve.db.connection import Database
 from upsolve.errors import InputError
+from upsolve.garbage import without_garbage_collection
 from upsolve.judge.disclosure import FEEDBACK_MEANING
 from upsolve.options import BINS
 from upsolve.problems.left_out import abridged
@@ -15,7 +16,7 @@ from upsolve.reports.comparisons import comparison_for
 from upsolve.reports.critics import critic_pairs, critic_rows, ensemble_row
 from upsolve.reports.leaderboard import by_lift, leaderboards_of
 from upsolve.reports.pass_at_k import pass_at_k_report
-from upsolve.reports.rows import ProblemIndex, without_garbage_collection
+from upsolve.reports.rows import ProblemIndex
 from upsolve.reports.shapes import Report, Row
 from upsolve.reports.solving import Solving
 from upsolve.reports.studies.report import Solves, StudyFacts, study_report
@@ -30,6 +31,7 @@ _FORK = "A fork: it holds only solves that had failed, so its rates are not thos
 
 def report_of(db: Database, run: Run, bins: int = BINS, cutoffs: Cutoffs | None = None) -> Report:
     cutoffs = cutoffs or {}
+    # The collector would walk every row that is loaded, again and again, and free nothing.
     with db.snapshot(), without_garbage_collection():
         if run.study_id:
             runs = runs_of(db, run.study_id)

@@ -1,10 +1,8 @@
 """A report's rows: each figure is a plain number under its name, with its interval and n beside it."""
 
-import contextlib
-import gc
 import itertools
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -115,15 +113,3 @@ def groups_of(labels_per_case: Iterable[tuple[str | None, ...]]) -> dict[str, In
         for label in filter(None, labels):
             holders[label][number] = True
     return {label: np.flatnonzero(holders[label][code]) for label in sorted(holders)}
-
-
-@contextlib.contextmanager
-def without_garbage_collection() -> Iterator[None]:
-    """The collector would walk every row that is loaded, again and again, and find nothing to free."""
-    was_on = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_on:
-            gc.enable()

@@ -10,8 +10,8 @@ from upsolve.cache import digest
 from upsolve.calibration.paired import paired_test
 from upsolve.db.connection import Database
 from upsolve.errors import NotFound, UpsolveError
+from upsolve.garbage import without_garbage_collection
 from upsolve.reports.document import report_of
-from upsolve.reports.rows import without_garbage_collection
 from upsolve.server.pages import compare, critics, queue, runs, search, solves, studies, study_solves
 from upsolve.server.pages.query import Query
 from upsolve.server.pages.queue import JobChoices
@@ -73,6 +73,7 @@ class Viewer:
             try:
                 if request.path_params.get("key", 0) > _LARGEST_KEY:
                     raise NotFound("There is no such page.")
+                # The collector would walk every row that is loaded, again and again, and free nothing.
                 with self.db.snapshot(), without_garbage_collection():
                     values = make(self.db, query, **request.path_params)
             except UpsolveError as error:

@@ -12,7 +12,7 @@ from upsolve.judge.disclosure import Brief, Feedback
 from upsolve.judge.probes.inspection import Inspection
 from upsolve.judge.verdict import TestResult
 from upsolve.problems.languages import syntax_of
-from upsolve.problems.syntax import definitions, names_in, try_parse
+from upsolve.problems.syntax import definitions, literal, names_in, try_parse
 from upsolve.text import last_line
 
 UNKNOWN: Any = object()
@@ -153,10 +153,7 @@ class Clues:
 
 
 def _literal(text: str, otherwise: Any) -> Any:
-    tree = try_parse(text)
     try:
-        if tree and isinstance(tree.body[0], ast.Expr):
-            return ast.literal_eval(tree.body[0].value)
-        return otherwise
-    except (ValueError, TypeError, IndexError, RecursionError):
+        return literal(text)
+    except ValueError:
         return otherwise

@@ -6,7 +6,7 @@ import marshal
 from collections.abc import Iterator
 
 from upsolve.problems.problem import CallTable, CodeTest, FunctionProblem, Problem, clean_contents
-from upsolve.problems.syntax import try_parse
+from upsolve.problems.syntax import literal, try_parse
 
 
 def sample_inputs(problem: Problem) -> list[str]:
@@ -25,8 +25,8 @@ def takes_one_tuple(problem: Problem) -> bool:
 def arguments_in(call: str) -> list[object]:
     """Return a call's arguments, or none if they are not all literals, as the repr of infinity is not."""
     try:
-        return list(ast.literal_eval(f"[{call}]"))
-    except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+        return list(literal(f"[{call}]"))
+    except ValueError:
         return []
 
 

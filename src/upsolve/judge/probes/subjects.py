@@ -1,6 +1,5 @@
 """A program made ready to run on many inputs. An input is text: standard input, or a call's arguments."""
 
-import ast
 import contextlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
@@ -19,6 +18,7 @@ from upsolve.judge.sandbox.inside.values import encode
 from upsolve.judge.sandbox.running import abnormal_end
 from upsolve.judge.verdict import TestResult
 from upsolve.problems.problem import FunctionProblem, Problem, Program, StdinTest
+from upsolve.problems.syntax import literal
 from upsolve.text import shorten, source_bytes, source_from, without_editor_marks
 
 
@@ -82,8 +82,8 @@ def answer_from(problem: Problem, text: str) -> str:
     if not isinstance(problem, FunctionProblem):
         return text
     try:
-        return encode(ast.literal_eval(text.strip())).hex()
-    except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+        return encode(literal(text)).hex()
+    except ValueError:
         raise ValueError("the expected result of a function is one Python literal, such as [1, 2]") from None
 
 

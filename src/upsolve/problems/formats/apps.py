@@ -1,6 +1,5 @@
 """APPS, as records or as folders, and TACO's records, which extend them. Neither marks its samples."""
 
-import ast
 import contextlib
 import re
 from dataclasses import replace
@@ -13,6 +12,7 @@ from upsolve.problems.package import Package
 from upsolve.problems.problem import Limits, Problem, Program, StdinProblem
 from upsolve.problems.records import Record
 from upsolve.problems.statements import dropped_figures
+from upsolve.problems.syntax import literal
 from upsolve.text import read_source
 
 LIMITS = Limits(seconds=4.0, memory_mb=1024)
@@ -116,8 +116,8 @@ def _taco_tags(record: Record) -> list[str]:
     """Read TACO's tags, which come as the text of a Python list."""
     tags = record.fields.get("tags")
     if isinstance(tags, str):
-        with contextlib.suppress(ValueError, SyntaxError, RecursionError, MemoryError):
-            tags = ast.literal_eval(tags)
+        with contextlib.suppress(ValueError):
+            tags = literal(tags)
     if isinstance(tags, list):
         return [tag for tag in tags if isinstance(tag, str)]
     return []

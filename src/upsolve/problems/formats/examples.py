@@ -1,11 +1,10 @@
 """The examples in a function's docstring, in the spellings that HumanEval uses, as assertions."""
 
-import ast
 import re
 from collections.abc import Iterator
 from typing import Any
 
-from upsolve.problems.syntax import try_parse
+from upsolve.problems.syntax import literal
 
 _STRING = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
 _SCALAR = re.compile(rf"{_STRING}|[-+]?\d+(?:\.\d+)?(?:e-?\d+)?(?!\w)|(?i:true|false|none)\b")
@@ -104,10 +103,7 @@ def _literal(text: str, start: int) -> tuple[Any, int]:
     else:
         raise _NoLiteral
     spelled = text[start:end]
-    tree = try_parse(spelled.capitalize() if spelled.isalpha() else spelled)
-    if tree is None or not isinstance(tree.body[0], ast.Expr):
-        raise _NoLiteral
     try:
-        return ast.literal_eval(tree.body[0].value), end
-    except (ValueError, TypeError):
+        return literal(spelled.capitalize() if spelled.isalpha() else spelled), end
+    except ValueError:
         raise _NoLiteral from None

@@ -1,6 +1,5 @@
 """The tests that a run's solves generated, as folders that the judge reads."""
 
-import ast
 import json
 from collections.abc import Iterator
 
@@ -12,6 +11,7 @@ from upsolve.judge.probes.stress import Stress
 from upsolve.judge.probes.subjects import InputAndAnswer, result_from
 from upsolve.problems.formats.folder_settings import SETTINGS_FILE
 from upsolve.problems.problem import FunctionProblem, JuryProgram, StdinProblem, clean_contents
+from upsolve.problems.syntax import literal
 from upsolve.reports.exports.programs import unused_name
 from upsolve.strategies.stress import SEARCHES
 from upsolve.strategies.verify import GROUPS, Candidate
@@ -94,8 +94,8 @@ def _assertions(problem: FunctionProblem, cases: list[InputAndAnswer]) -> Iterat
             continue
         expected = result_from(case.answer)
         try:
-            ast.literal_eval(repr(expected))
-        except (ValueError, SyntaxError):
+            literal(repr(expected))
+        except ValueError:
             continue
         if isinstance(expected, float):
             yield f"assert close({call}, {expected!r})"
